@@ -1,0 +1,48 @@
+//! The types that Sagoma's crates pass to each other, and the traits at the joints.
+//!
+//! A [`Frame`] borrows your pixels. A [`Segmenter`] turns it into a [`Mask`], whose connected
+//! parts are [`Silhouette`]s. A [`Descriptor`] sums up a run of them, a [`Classifier`] gives that
+//! summary [`Scores`], and a [`Combiner`] fuses the scores of several cameras.
+//!
+//! ```
+//! use sagoma_core::{Frame, Mask, PixelFormat, Rect, Silhouette, Size};
+//!
+//! // Three pixels a row, and one byte of padding.
+//! let pixels = [0, 255, 255, 9,
+//!               0, 255,   0, 9];
+//! let frame = Frame::with_stride(&pixels, Size::new(3, 2), PixelFormat::Grey, 4)?;
+//! let mask = Mask::from_frame(&frame, 127);
+//! let silhouette = Silhouette::from_mask(&mask);
+//! assert_eq!(silhouette.area(), 3);
+//! assert_eq!(silhouette.bounds(), Rect::new(1, 0, 2, 2));
+//! # Ok::<(), sagoma_core::Error>(())
+//! ```
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `image` | `Frame::try_from(&image_buffer)` |
+//! | `ndarray` | `Frame::try_from(array_view)` |
+//! | `proptest` | `strategies`: random masks, frames, affine maps and score tables |
+
+mod error;
+mod frame;
+mod geometry;
+mod interop;
+mod joints;
+mod mask;
+mod scores;
+mod silhouette;
+mod simd;
+#[cfg(any(test, feature = "proptest"))]
+pub mod strategies;
+mod time;
+
+pub use error::Error;
+pub use frame::{Frame, FrameBuf, PixelFormat};
+pub use geometry::{MAX_SIDE, Point, Rect, Size};
+pub use joints::{Classifier, Combiner, Descriptor, FramePair, Opinion, Segmenter, Sighting};
+pub use mask::Mask;
+pub use scores::Scores;
+pub use silhouette::{Run, Silhouette};
+pub use simd::InstructionSet;
+pub use time::{Timed, Timestamp};

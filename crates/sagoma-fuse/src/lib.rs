@@ -1,0 +1,1 @@
+//! Combine the answers of any number of cameras, and smooth them over time.

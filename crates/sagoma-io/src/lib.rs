@@ -1,0 +1,1 @@
+//! Video, image folders, live streams and data sets in; masks and video out.

@@ -1,0 +1,1 @@
+//! Small, fast, seeded learners: SOM, MLP, FastICA, SVM and kernel ridge.

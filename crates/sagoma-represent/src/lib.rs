@@ -1,0 +1,1 @@
+//! Descriptors of human motion: postures, motion history, affine moments and motion templates.

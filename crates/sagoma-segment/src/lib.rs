@@ -1,0 +1,1 @@
+//! Vectorised background subtraction, mask clean-up, blobs and tracking for fixed cameras.

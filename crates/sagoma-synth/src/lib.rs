@@ -1,0 +1,1 @@
+//! Seeded articulated figures, rendered from any camera.
