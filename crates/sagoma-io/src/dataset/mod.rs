@@ -1,0 +1,160 @@
+//! Labelled clips: a folder for each action, or a `clips.csv`.
+
+mod table;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+pub(crate) use self::table::clock_seconds;
+use self::table::{Row, resolve};
+use crate::{Error, ReadSettings, listing};
+
+const CLIPS_TABLE: &str = "clips.csv";
+const EVENTS_TABLE: &str = "events.csv";
+
+/// One labelled clip.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Entry {
+    /// The file or folder of images, as an absolute path.
+    pub path: PathBuf,
+    /// What is done.
+    pub action: String,
+    /// Who does it.
+    pub subject: Option<String>,
+    /// Shared by the clips of one performance seen by several cameras.
+    pub take: Option<String>,
+    /// The camera's name.
+    pub camera: Option<String>,
+    /// The angle in degrees from which the person is seen, 0 being the front.
+    pub view: Option<f32>,
+    /// Seconds within the file at which the clip begins.
+    pub start: Option<f64>,
+    /// Seconds within the file at which it ends.
+    pub end: Option<f64>,
+    /// Frames a second, for a folder of images.
+    pub fps: Option<f64>,
+}
+
+impl Entry {
+    /// `base` with this clip's start, end and frame rate, where it has them.
+    pub fn read_settings(&self, base: &ReadSettings) -> ReadSettings {
+        let (start, end) = (self.start.or(base.start), self.end.or(base.end));
+        ReadSettings { start, end, fps: self.fps.unwrap_or(base.fps), ..base.clone() }
+    }
+
+    fn from_row(row: &Row<'_>) -> Result<Self, Error> {
+        let text = |column| row.text(column).map(String::from);
+        let (start, end) = row.span()?;
+        let entry = Self {
+            path: row.path()?,
+            action: row.required("action")?.into(),
+            subject: text("subject"),
+            take: text("take"),
+            camera: text("camera"),
+            view: row.number("view")?.map(|degrees| degrees.rem_euclid(360.0) as f32),
+            start,
+            end,
+            fps: row.number("fps")?,
+        };
+        let found = entry.path.metadata().map_err(|cause| Error::read(&entry.path, cause));
+        let settings = entry.read_settings(&ReadSettings::default());
+        found.and(settings.check(&entry.path)).map_err(|cause| row.error(cause))?;
+        Ok(entry)
+    }
+}
+
+/// An action known to happen within a file: a row of `events.csv`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TrueEvent {
+    /// The file, equal to the [`Entry::path`] of any clip cut from it.
+    pub path: PathBuf,
+    /// What is done.
+    pub action: String,
+    /// Seconds within the file at which it begins.
+    pub start: f64,
+    /// Seconds within the file at which it ends.
+    pub end: f64,
+}
+
+impl TrueEvent {
+    /// Reads a table with the columns `path`, `action`, `start` and `end`.
+    pub fn read_all(table: impl AsRef<Path>) -> Result<Vec<Self>, Error> {
+        table::read(table.as_ref(), &["path", "action", "start", "end"], |row| {
+            let (Some(start), Some(end)) = row.span()? else {
+                return Err(row.error("an event needs both `start` and `end`"));
+            };
+            Ok(Self { path: row.path()?, action: row.required("action")?.into(), start, end })
+        })
+    }
+
+    /// Whether it happens in `file`, however that path is spelled.
+    pub fn is_in(&self, file: impl AsRef<Path>) -> bool {
+        self.path == resolve(file.as_ref())
+    }
+}
+
+/// A list of labelled clips. Opening it decodes none of them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Dataset {
+    /// The clips, in the order of the table or in natural order of their names.
+    pub entries: Vec<Entry>,
+    /// The rows of the `events.csv` beside them, if there is one.
+    pub events: Vec<TrueEvent>,
+}
+
+impl Dataset {
+    /// Opens a table of clips, a folder that holds a `clips.csv`, or a folder with a sub-folder
+    /// of clips for each action.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let (entries, events) = if !path.is_dir() {
+            (read_table(path)?, path.with_file_name(EVENTS_TABLE))
+        } else if path.join(CLIPS_TABLE).exists() {
+            (read_table(&path.join(CLIPS_TABLE))?, path.join(EVENTS_TABLE))
+        } else {
+            (read_folders(path)?, path.join(EVENTS_TABLE))
+        };
+        if entries.is_empty() {
+            let layout = "a data set is a folder of clips for each action, or a clips.csv";
+            return Err(Error::dataset(path, format!("no clips found; {layout}")));
+        }
+        let events = if events.exists() { TrueEvent::read_all(events)? } else { Vec::new() };
+        Ok(Self { entries, events })
+    }
+}
+
+fn read_table(path: &Path) -> Result<Vec<Entry>, Error> {
+    let mut takes = HashMap::new();
+    table::read(path, &["path", "action"], |row| {
+        let entry = Entry::from_row(row)?;
+        if let Some(take) = &entry.take {
+            let performance = (entry.action.clone(), entry.subject.clone());
+            if *takes.entry(take.clone()).or_insert_with(|| performance.clone()) != performance {
+                return Err(row.error(format!(
+                    "take \"{take}\" has another action or subject in an earlier row; each \
+                     performance needs a take of its own"
+                )));
+            }
+        }
+        Ok(entry)
+    })
+}
+
+fn read_folders(root: &Path) -> Result<Vec<Entry>, Error> {
+    let mut entries = Vec::new();
+    for folder in listing::children(root)?.iter().filter(|path| path.is_dir()) {
+        let clips = listing::clips_below(folder)?;
+        if clips.is_empty() {
+            let expected =
+                "an action's folder holds video files, or a folder of images for each clip";
+            return Err(Error::dataset(folder, format!("no clips found; {expected}")));
+        }
+        let action = folder.file_name().unwrap_or_default().to_string_lossy();
+        entries.extend(clips.iter().map(|clip| Entry {
+            path: resolve(clip),
+            action: action.as_ref().into(),
+            ..Entry::default()
+        }));
+    }
+    Ok(entries)
+}

@@ -1,0 +1,139 @@
+//! CSV as spreadsheets save it.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use csv::{ReaderBuilder, StringRecord, Trim};
+
+use crate::Error;
+
+/// A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
+pub(crate) const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
+/// Rows searched for the header, below any title.
+const TITLE_ROWS: usize = 20;
+
+pub(super) struct Row<'a> {
+    table: &'a Path,
+    /// The table's folder, in canonical form.
+    folder: &'a Path,
+    header: &'a [String],
+    delimiter: u8,
+    record: &'a StringRecord,
+    line: u64,
+}
+
+/// Passes each row that is not empty to `parse`. The header must name the `required` columns.
+pub(super) fn read<T>(
+    table: &Path,
+    required: &[&str],
+    mut parse: impl FnMut(&Row<'_>) -> Result<T, Error>,
+) -> Result<Vec<T>, Error> {
+    let bytes = std::fs::read(table).map_err(|cause| Error::read(table, cause))?;
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if malformed {
+        return Err(Error::dataset(table, "is not UTF-8 text; save it as \"CSV UTF-8\""));
+    }
+    // The reader counts only line feeds, and counts them late after a carriage return.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let folder = resolve(table);
+    let folder = folder.parent().unwrap_or(&folder);
+    for delimiter in *b",;\t|" {
+        let mut reader = ReaderBuilder::new();
+        reader.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
+        let mut records = reader.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
+        let names = |record: StringRecord| record.iter().map(str::to_lowercase).collect::<Vec<_>>();
+        let mut candidates = records.by_ref().take(TITLE_ROWS).map(names);
+        let is_header = |names: &Vec<String>| required.iter().all(|r| names.iter().any(|n| n == r));
+        let Some(header) = candidates.find(is_header) else { continue };
+        let mut seen = std::collections::HashSet::new();
+        if let Some(name) = header.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
+            return Err(Error::dataset(table, format!("has two columns named `{name}`")));
+        }
+        let rows = records.filter(|record| record.iter().any(|cell| !cell.is_empty()));
+        return rows
+            .map(|record| {
+                let (line, byte) = record.position().map_or((0, 0), |at| (at.line(), at.byte()));
+                let blank_lines = text.bytes().skip(byte as usize).take_while(|&b| b == b'\n');
+                let line = line + blank_lines.count() as u64;
+                let row = Row { table, folder, header: &header, delimiter, record: &record, line };
+                if record.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
+                    return Err(row.error("has more cells than the header; quote any with a comma"));
+                }
+                parse(&row)
+            })
+            .collect();
+    }
+    Err(Error::dataset(table, format!("needs a header row that names {}", required.join(", "))))
+}
+
+impl Row<'_> {
+    pub(super) fn error(&self, cause: impl Display) -> Error {
+        Error::Row { path: self.table.into(), line: self.line, cause: cause.to_string() }
+    }
+
+    /// The cell in `column`, unless it is absent or empty.
+    pub(super) fn text(&self, column: &str) -> Option<&str> {
+        let cell = self.record.get(self.header.iter().position(|name| name == column)?)?;
+        let unguarded = cell.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS));
+        Some(unguarded.unwrap_or(cell)).filter(|cell| !cell.is_empty())
+    }
+
+    pub(super) fn required(&self, column: &str) -> Result<&str, Error> {
+        self.text(column).ok_or_else(|| self.error(format!("`{column}` is empty")))
+    }
+
+    pub(super) fn number(&self, column: &str) -> Result<Option<f64>, Error> {
+        self.parsed(column, "a number such as 12.5", |text| text.parse().ok())
+    }
+
+    /// The `start` and `end` columns.
+    pub(super) fn span(&self) -> Result<(Option<f64>, Option<f64>), Error> {
+        let seconds = |column| self.parsed(column, "seconds, as 62.5 or 0:01:02.5", clock_seconds);
+        match (seconds("start")?, seconds("end")?) {
+            (start, Some(end)) if end <= start.unwrap_or(0.0) => {
+                Err(self.error(format!("`end` is {end}, which is not after the start")))
+            }
+            span => Ok(span),
+        }
+    }
+
+    /// The `path` column, [resolved](resolve).
+    pub(super) fn path(&self) -> Result<PathBuf, Error> {
+        Ok(resolve(&self.folder.join(self.required("path")?.replace('\\', "/"))))
+    }
+
+    fn parsed(
+        &self,
+        column: &str,
+        expected: &str,
+        parse: fn(&str) -> Option<f64>,
+    ) -> Result<Option<f64>, Error> {
+        let Some(cell) = self.text(column) else { return Ok(None) };
+        // Spreadsheets separate cells by semicolons where the comma is the decimal mark.
+        let number =
+            if self.delimiter == b';' { parse(&cell.replace(',', ".")) } else { parse(cell) };
+        let wrong = || self.error(format!("`{column}` is \"{cell}\", but must be {expected}"));
+        number.filter(|number| number.is_finite()).map(Some).ok_or_else(wrong)
+    }
+}
+
+/// Seconds written as `62.5` or `0:01:02.5`. `1:02` could be minutes or hours, and is neither.
+pub(crate) fn clock_seconds(text: &str) -> Option<f64> {
+    let part = |text: &str| text.parse().ok().filter(|&part: &f64| part >= 0.0);
+    match text.split(':').map(part).collect::<Option<Vec<_>>>()?[..] {
+        [seconds] => Some(seconds),
+        [hours, minutes, seconds] => Some((hours * 60.0 + minutes) * 60.0 + seconds),
+        _ => None,
+    }
+}
+
+/// One spelling for all the ways to a file: its folder's canonical path, and its own name.
+pub(super) fn resolve(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let resolved = match path.parent().zip(path.file_name()) {
+        Some((folder, name)) => folder.canonicalize().map(|folder| folder.join(name)),
+        None => path.canonicalize(),
+    };
+    resolved.unwrap_or(path)
+}

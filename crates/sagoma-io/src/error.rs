@@ -1,0 +1,60 @@
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why something could not be read or written. Each message names the file and the cause.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its fields hold")]
+pub enum Error {
+    /// The operating system refused to read.
+    #[error("cannot read {path}: {cause}")]
+    Read { path: PathBuf, cause: io::Error },
+    /// The bytes are not a picture or a video, or are damaged.
+    #[error("cannot decode {path}: {cause}")]
+    Decode { path: PathBuf, cause: String },
+    /// The file ends early, or has lost frames.
+    #[error("{path} is truncated or damaged: {cause}")]
+    Truncated { path: PathBuf, cause: String },
+    /// There is not one frame to read.
+    #[error("{path} has no frames: {cause}")]
+    NoFrames { path: PathBuf, cause: String },
+    /// A setting is out of range.
+    #[error("cannot read {path}: {name} is {value}, but must be {expected}")]
+    Setting { path: PathBuf, name: &'static str, value: f64, expected: &'static str },
+    /// The format needs ffmpeg, which could not be started.
+    #[error(
+        "{path} needs ffmpeg, which could not be started: {cause}. Install it with `apt install \
+         ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`; GIF, Y4M and folders of \
+         images work without it"
+    )]
+    NoFfmpeg { path: PathBuf, cause: io::Error },
+    /// A folder or a table is not a data set.
+    #[error("{path}: {cause}")]
+    Dataset { path: PathBuf, cause: String },
+    /// One row of a table is wrong.
+    #[error("{path}, line {line}: {cause}")]
+    Row { path: PathBuf, line: u64, cause: String },
+}
+
+impl Error {
+    pub(crate) fn read(path: &Path, cause: io::Error) -> Self {
+        Self::Read { path: path.into(), cause }
+    }
+
+    pub(crate) fn decode(path: &Path, cause: impl Display) -> Self {
+        Self::Decode { path: path.into(), cause: cause.to_string() }
+    }
+
+    pub(crate) fn truncated(path: &Path, cause: impl Display) -> Self {
+        Self::Truncated { path: path.into(), cause: cause.to_string() }
+    }
+
+    pub(crate) fn no_frames(path: &Path, cause: impl Display) -> Self {
+        Self::NoFrames { path: path.into(), cause: cause.to_string() }
+    }
+
+    pub(crate) fn dataset(path: &Path, cause: impl Display) -> Self {
+        Self::Dataset { path: path.into(), cause: cause.to_string() }
+    }
+}

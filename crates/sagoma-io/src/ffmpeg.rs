@@ -1,0 +1,106 @@
+//! The ffmpeg program, as a child that never outlives its owner.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::Error;
+
+/// A command that prints nothing but its log, with the level on each line.
+pub(crate) fn command() -> Command {
+    let mut command = Command::new("ffmpeg");
+    command.args(["-hide_banner", "-nostdin", "-nostats", "-loglevel", "repeat+level+info"]);
+    command.env("AV_LOG_FORCE_NOCOLOR", "1").env_remove("FFREPORT");
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+    // Ctrl-C must reach only us, so that we can end the child in good order.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command
+}
+
+/// A path as ffmpeg must be told it, or a leading `-` is an option and a `:` a protocol.
+pub(crate) fn file_url(path: &Path) -> OsString {
+    let mut url = OsString::from("file:");
+    url.push(path);
+    url
+}
+
+/// One line of the log.
+pub(crate) struct Line {
+    pub(crate) level: Level,
+    pub(crate) text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    Info,
+    Warning,
+    Error,
+}
+
+impl Line {
+    /// Takes apart `[h264 @ 0x55d0] [error] text`.
+    fn parse(mut text: &str) -> Self {
+        let mut level = Level::Info;
+        while let Some((tag, rest)) = text.strip_prefix('[').and_then(|t| t.split_once("] ")) {
+            text = rest;
+            level = match tag {
+                "info" => break,
+                "warning" => Level::Warning,
+                "error" | "fatal" | "panic" => Level::Error,
+                _ => continue,
+            };
+            break;
+        }
+        Self { level, text: text.trim_end().into() }
+    }
+}
+
+/// A running ffmpeg, killed when dropped.
+pub(crate) struct Process {
+    child: Arc<Mutex<Child>>,
+    /// Ends when the child does.
+    pub(crate) log: Receiver<Line>,
+}
+
+impl Process {
+    /// Starts `command` for the file or stream called `name`.
+    pub(crate) fn spawn(name: &Path, command: &mut Command) -> Result<Self, Error> {
+        let mut child =
+            command.spawn().map_err(|cause| Error::NoFfmpeg { path: name.into(), cause })?;
+        let stderr = BufReader::new(child.stderr.take().expect("the log is piped"));
+        let (sender, log) = mpsc::channel();
+        std::thread::spawn(move || {
+            let mut lines = stderr.split(b'\n').map_while(Result::ok);
+            lines.try_for_each(|line| sender.send(Line::parse(&String::from_utf8_lossy(&line))))
+        });
+        Ok(Self { child: Arc::new(Mutex::new(child)), log })
+    }
+
+    pub(crate) fn take_stdout(&self) -> ChildStdout {
+        let stdout = lock(&self.child).stdout.take().expect("the output is piped");
+        // With room for a few frames, ffmpeg decodes ahead while we work. It runs without, too.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&stdout, 1 << 20);
+        stdout
+    }
+
+    /// Waits for a child whose log has ended.
+    pub(crate) fn wait(&self) -> io::Result<ExitStatus> {
+        lock(&self.child).wait()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let mut child = lock(&self.child);
+        let _ = child.kill().and_then(|()| child.wait());
+    }
+}
+
+fn lock(child: &Mutex<Child>) -> MutexGuard<'_, Child> {
+    child.lock().unwrap_or_else(PoisonError::into_inner)
+}
