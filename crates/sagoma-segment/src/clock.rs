@@ -1,0 +1,20 @@
+//! The time from one frame to the next.
+
+use sagoma_core::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// Assumed when timestamps stand still or run backwards: one frame at 25 a second.
+const USUAL_INTERVAL: f32 = 0.04;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Clock {
+    last: Option<Timestamp>,
+}
+
+impl Clock {
+    /// Seconds since the previous call; always positive.
+    pub(crate) fn advance(&mut self, now: Timestamp) -> f32 {
+        let earlier = self.last.replace(now).filter(|&last| last < now);
+        earlier.map_or(USUAL_INTERVAL, |last| now.seconds_since(last) as f32)
+    }
+}

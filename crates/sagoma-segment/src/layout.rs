@@ -1,0 +1,36 @@
+//! The size and format that all frames of one camera share.
+
+use sagoma_core::{Error, Frame, PixelFormat, Size};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Layout {
+    pub size: Size,
+    pub format: PixelFormat,
+}
+
+impl Layout {
+    pub(crate) fn of(frame: &Frame<'_>) -> Self {
+        Self { size: frame.size(), format: frame.format() }
+    }
+
+    /// Refuses a frame of another size or format.
+    pub(crate) fn admit(self, frame: &Frame<'_>) -> Result<(), Error> {
+        if frame.size() != self.size {
+            return Err(Error::SizeMismatch { expected: self.size, found: frame.size() });
+        }
+        if frame.format() != self.format {
+            return Err(Error::FormatMismatch { expected: self.format, found: frame.format() });
+        }
+        Ok(())
+    }
+
+    pub(crate) fn channels(self) -> usize {
+        self.format.channels()
+    }
+
+    /// The width rounded up to whole words of a mask, so that kernels have no ragged end.
+    pub(crate) fn padded_width(self) -> usize {
+        self.size.width.next_multiple_of(crate::WORD)
+    }
+}
