@@ -1,1 +1,54 @@
 //! Descriptors of human motion: postures, motion history, affine moments and motion templates.
+//!
+//! Every part works alone, on masks, silhouettes or your own arrays. Those whose name ends in
+//! `Descriptor` put parts together to sum up a window of time, as a [`sagoma_core::Descriptor`].
+//!
+//! | Representation | Parts | Over a window |
+//! |---|---|---|
+//! | Postures | [`Crop`], [`Posture`], [`Fuzzifier`] | [`PostureDescriptor`] |
+//! | Motion history | [`Mhi`], [`Emhi`], [`average_image`] | [`EmhiDescriptor`] |
+//! | Affine moments | [`PlaneMoments`], [`VolumeMoments`], [`cycle_length`] | [`MomentDescriptor`] |
+//!
+//! ```
+//! use sagoma_core::{Mask, Timestamp};
+//! use sagoma_represent::{Emhi, EmhiDecay, PlaneMoments};
+//!
+//! let upright = Mask::from_picture(".##..
+//!                                   .##..
+//!                                   .#...");
+//! let leaning = Mask::from_picture("...##
+//!                                   ..##.
+//!                                   .#...");
+//!
+//! // A shear leaves the affine invariants as they were.
+//! let before = PlaneMoments::from_runs(upright.runs()).invariants()?;
+//! let after = PlaneMoments::from_runs(leaning.runs()).invariants()?;
+//! assert!((before[0] - after[0]).abs() < 1e-12);
+//!
+//! // Energy gathers where the figure stays, and fades where it has been.
+//! let mut history = Emhi::new(upright.size(), EmhiDecay { rate: 0.5, frames_per_second: 25.0 })?;
+//! history.update(&upright, Timestamp::of_frame(0, 25.0))?;
+//! history.update(&leaning, Timestamp::of_frame(1, 25.0))?;
+//! assert_eq!(history.image().row(1).to_vec(), [0.0, 0.5, 1.5, 1.0, 0.0]);
+//! # Ok::<(), sagoma_represent::Error>(())
+//! ```
+
+mod crop;
+mod cycle;
+mod error;
+mod fuzzy;
+mod history;
+mod moments;
+mod posture;
+mod window;
+
+pub use crop::{Crop, Framing, Outline};
+pub use cycle::cycle_length;
+pub use error::Error;
+pub use fuzzy::{Fuzzifier, Norm};
+pub use history::{Contrast, Emhi, EmhiDecay, EmhiDescriptor, EmhiSettings, Mhi, average_image};
+pub use moments::{
+    Anchor, BodyMoments, BodyPart, MomentDescriptor, MomentSettings, PlaneMoments, Span,
+    VolumeMoments,
+};
+pub use posture::{Posture, PostureDescriptor, PostureSettings};
