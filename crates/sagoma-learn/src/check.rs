@@ -1,11 +1,16 @@
 //! The checks that every learner makes of its input.
 
+use fearless_simd::dispatch;
 use ndarray::{ArrayView1, ArrayView2, Axis};
+use sagoma_core::InstructionSet;
 
 use crate::Error;
 
 /// Labels are indices, so a stray large one would otherwise size every table of scores.
 pub(crate) const MAX_CLASSES: usize = 4096;
+
+/// The squares of a hundred million cells of this size still sum to a finite `f32`.
+pub(crate) const MAX_MAGNITUDE: f32 = 1e15;
 
 /// Training samples: at least one row and one column, all finite.
 pub(crate) fn records(records: ArrayView2<'_, f32>) -> Result<(), Error> {
@@ -49,15 +54,24 @@ pub(crate) fn vector(
     finite(array, cells.insert_axis(Axis(0)))
 }
 
+/// Cells that are finite, and small enough that sums of their products are too.
 pub(crate) fn finite(array: &'static str, cells: ArrayView2<'_, f32>) -> Result<(), Error> {
-    // A pass with no early exit vectorises; only a failure pays for the search.
-    if cells.fold(true, |all, value| all & value.is_finite()) {
+    let fits = |value: &f32| value.abs() <= MAX_MAGNITUDE;
+    // A pass with no early exit vectorises; only a failure or a strided view needs the search.
+    let level = InstructionSet::preferred().level();
+    if dispatch!(level, _simd => match cells.as_slice_memory_order() {
+        Some(cells) => cells.iter().map(|cell| u32::from(!fits(cell))).fold(0, |a, b| a | b) == 0,
+        None => false,
+    }) {
         return Ok(());
     }
-    let found = cells.indexed_iter().find(|(_, value)| !value.is_finite());
-    found.map_or(Ok(()), |((row, column), &value)| {
-        Err(Error::NotFinite { array, row, column, value })
-    })
+    match cells.indexed_iter().find(|(_, value)| !fits(value)) {
+        None => Ok(()),
+        Some(((row, column), &value)) if value.is_finite() => {
+            Err(Error::TooLarge { array, row, column, value })
+        }
+        Some(((row, column), &value)) => Err(Error::NotFinite { array, row, column, value }),
+    }
 }
 
 pub(crate) fn width(expected: usize, found: usize) -> Result<(), Error> {
@@ -84,6 +98,10 @@ pub(crate) fn setting(
 
 pub(crate) fn positive(name: &'static str, value: f32) -> Result<(), Error> {
     setting(name, value, "positive and finite", value > 0.0 && value.is_finite())
+}
+
+pub(crate) fn not_negative(name: &'static str, value: f32) -> Result<(), Error> {
+    setting(name, value, "finite and not negative", value >= 0.0 && value.is_finite())
 }
 
 pub(crate) fn at_least_one(name: &'static str, value: usize) -> Result<(), Error> {

@@ -1,5 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use crate::{Error, check};
+
 /// How training ended.
 ///
 /// A model that did not converge is still usable: it is the one that the last step gave.
@@ -14,5 +16,9 @@ pub struct Convergence {
 impl Convergence {
     pub(crate) fn judge(residual: f32, tolerance: f32) -> Self {
         Self { converged: residual <= tolerance, residual }
+    }
+
+    pub(crate) fn validate(self) -> Result<(), Error> {
+        check::not_negative("residual", self.residual)
     }
 }

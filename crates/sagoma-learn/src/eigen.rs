@@ -28,7 +28,9 @@ impl SymmetricEigen {
     /// Decomposes a symmetric matrix, which must be square, finite and not empty.
     pub fn new(matrix: ArrayView2<'_, f64>) -> Result<Self, Error> {
         check::count("columns in a square matrix", matrix.nrows(), matrix.ncols())?;
-        check::matrix("cells of a symmetric matrix", matrix.mapv(|cell| cell as f32).view())?;
+        // The sign keeps a finite cell of any size within the range of the shared check.
+        let signs = matrix.mapv(|cell| if cell.is_finite() { cell.signum() } else { cell } as f32);
+        check::matrix("cells of a symmetric matrix", signs.view())?;
         let (values, vectors) = decompose(matrix)?;
 
         let mut order: Vec<usize> = (0..values.len()).collect();

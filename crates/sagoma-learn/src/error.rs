@@ -1,3 +1,5 @@
+use crate::check::MAX_MAGNITUDE;
+
 /// Why data, settings or a stored model were refused.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -9,6 +11,9 @@ pub enum Error {
     /// A cell is NaN or infinite. Rows and columns count from 0.
     #[error("the {array} hold {value} at row {row}, column {column}")]
     NotFinite { array: &'static str, row: usize, column: usize, value: f32 },
+    /// A cell is so large that arithmetic on it would overflow.
+    #[error("the {array} hold {value:e} at row {row}, column {column}, past ±{MAX_MAGNITUDE:e}")]
+    TooLarge { array: &'static str, row: usize, column: usize, value: f32 },
     /// Samples differ in length from those that the model was trained on.
     #[error("expected {expected} features, but got {found}")]
     Width { expected: usize, found: usize },

@@ -1,0 +1,181 @@
+//! The matrix product.
+//!
+//! Each cell of a result is summed in the same order whatever tile or thread it falls to. So a
+//! sample gets the same bits alone as in a batch, on any number of threads.
+
+use fearless_simd::{dispatch, f32x16, prelude::*};
+use fearless_simd_macros::simd;
+use rayon::prelude::*;
+use sagoma_core::InstructionSet;
+
+use super::{CHUNK_ROWS, LANES, Line, Panel};
+
+/// The rows of the right side that are used at a time, so that they stay in the second cache.
+const DEPTH: usize = 256;
+
+/// A product of fewer multiplications ends before another thread has woken.
+const PARALLEL_WORK: usize = 1 << 23;
+
+/// A borrowed matrix, read a cell at a time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Strided<'a> {
+    cells: &'a [f32],
+    rows: usize,
+    columns: usize,
+    row_step: usize,
+    column_step: usize,
+}
+
+impl<'a> Strided<'a> {
+    #[inline]
+    pub(crate) fn new(cells: &'a [f32], rows: usize, columns: usize, row_step: usize) -> Self {
+        Self { cells, rows, columns, row_step, column_step: 1 }
+    }
+
+    #[inline]
+    pub(crate) fn transposed(self) -> Self {
+        let Self { cells, rows, columns, row_step, column_step } = self;
+        Self { cells, rows: columns, columns: rows, row_step: column_step, column_step: row_step }
+    }
+
+    /// What is left without the first `rows` rows and `columns` columns.
+    #[inline(always)]
+    fn skip(self, rows: usize, columns: usize) -> Self {
+        let cells = &self.cells[rows * self.row_step + columns * self.column_step..];
+        Self { cells, rows: self.rows - rows, columns: self.columns - columns, ..self }
+    }
+}
+
+/// `sum += left right`.
+pub(crate) fn multiply_add(set: InstructionSet, left: Strided<'_>, right: &Panel, sum: &mut Panel) {
+    assert_eq!((left.rows, left.columns), (sum.rows(), right.rows()));
+    assert_eq!(right.columns(), sum.columns());
+    if sum.lines().is_empty() {
+        return;
+    }
+    let work = left.rows * right.lines().len() * LANES;
+    let rows = if left.rows > CHUNK_ROWS { CHUNK_ROWS } else { CHUNK_ROWS / 2 };
+    let chunk = |first: usize, sum: &mut [Line]| {
+        dispatch!(set.level(), simd => multiply_rows(simd, left.skip(first, 0), right, sum));
+    };
+    if work < PARALLEL_WORK {
+        chunk(0, sum.lines_mut());
+    } else {
+        let chunks = sum.lines_mut().par_chunks_mut(rows * right.width());
+        chunks.enumerate().for_each(|(index, sum)| chunk(index * rows, sum));
+    }
+}
+
+#[simd]
+fn multiply_rows<S: Simd>(simd: S, left: Strided<'_>, right: &Panel, sum: &mut [Line]) {
+    let width = right.width();
+    let rows = sum.len() / width;
+    for (block, right) in right.lines().chunks(DEPTH * width).enumerate() {
+        let mut row = 0;
+        while row < rows {
+            let (left, sum) = (left.skip(row, block * DEPTH), &mut sum[row * width..]);
+            // The tallest tile whose sums all fit in registers.
+            row += match (S::f32s::LEN == LANES, rows - row) {
+                (true, 8..) => multiply_band::<S, 8, 3>(simd, left, right, sum, width),
+                (false, 6..) => multiply_band::<S, 6, 1>(simd, left, right, sum, width),
+                (_, 2..) => multiply_band::<S, 2, 3>(simd, left, right, sum, width),
+                _ => multiply_band::<S, 1, 5>(simd, left, right, sum, width),
+            };
+        }
+    }
+}
+
+/// Covers `ROWS` rows with tiles of `LINES` lines or fewer, and gives `ROWS`.
+#[inline(always)]
+fn multiply_band<S: Simd, const ROWS: usize, const LINES: usize>(
+    simd: S,
+    left: Strided<'_>,
+    right: &[Line],
+    sum: &mut [Line],
+    width: usize,
+) -> usize {
+    let mut line = 0;
+    while line < width {
+        // Four lines are covered better by two and two than by three and one.
+        line += match width - line {
+            rest if rest >= LINES && (rest != LINES + 1 || LINES == 1) => {
+                multiply_tile::<S, ROWS, LINES>(simd, left, right, sum, width, line)
+            }
+            2.. => multiply_tile::<S, ROWS, 2>(simd, left, right, sum, width, line),
+            _ => multiply_tile::<S, ROWS, 1>(simd, left, right, sum, width, line),
+        };
+    }
+    ROWS
+}
+
+/// Adds to `ROWS` rows of the `LINES` lines from `first`, and gives `LINES`.
+#[simd]
+fn multiply_tile<S: Simd, const ROWS: usize, const LINES: usize>(
+    simd: S,
+    left: Strided<'_>,
+    right: &[Line],
+    sum: &mut [Line],
+    width: usize,
+    first: usize,
+) -> usize {
+    let mut tile = [[f32x16::splat(simd, 0.0); LINES]; ROWS];
+    for (row, tile) in tile.iter_mut().enumerate() {
+        for (cell, line) in tile.iter_mut().zip(&sum[row * width + first..][..LINES]) {
+            *cell = line.load(simd);
+        }
+    }
+    let span = (ROWS - 1) * left.row_step + 1;
+    for (depth, right) in right.chunks_exact(width).enumerate() {
+        let column = &left.cells[depth * left.column_step..][..span];
+        let right = &right[first..][..LINES];
+        for (row, tile) in tile.iter_mut().enumerate() {
+            let factor = f32x16::splat(simd, column[row * left.row_step]);
+            for (cell, line) in tile.iter_mut().zip(right) {
+                *cell = line.load(simd).mul_add(factor, *cell);
+            }
+        }
+    }
+    for (row, tile) in tile.iter().enumerate() {
+        for (&cell, line) in tile.iter().zip(&mut sum[row * width + first..][..LINES]) {
+            line.store(cell);
+        }
+    }
+    LINES
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use sagoma_core::strategies;
+
+    use super::*;
+    use crate::testing::{assert_close, uniform};
+
+    fn compare(rows: usize, depth: usize, columns: usize) {
+        let (left, right) = (uniform(rows, depth, 1), uniform(depth, columns, 2));
+        let start = uniform(rows, columns, 3);
+        let (plain, turned) = (Panel::from_view(left.view()), Panel::from_view(left.t()));
+        let expected = left.dot(&right) + &start;
+        for set in InstructionSet::available() {
+            for left in [plain.strided(), turned.strided().transposed()] {
+                let mut sum = Panel::from_view(start.view());
+                multiply_add(set, left, &Panel::from_view(right.view()), &mut sum);
+                assert_close(sum.view(), expected.view(), 1e-4);
+            }
+        }
+    }
+
+    #[test]
+    fn a_product_shared_by_threads_matches_ndarray() {
+        compare(203, 300, 150);
+    }
+
+    proptest! {
+        #![proptest_config(strategies::seeded(64))]
+
+        #[test]
+        fn products_match_ndarray(rows in 1..20_usize, depth in 1..300_usize, columns in 1..130_usize) {
+            compare(rows, depth, columns);
+        }
+    }
+}

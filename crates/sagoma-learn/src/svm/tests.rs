@@ -1,0 +1,87 @@
+use ndarray::array;
+use proptest::prelude::*;
+use sagoma_core::strategies;
+
+use super::*;
+use crate::testing::{assert_close, clumps, squared_distances, uniform};
+
+proptest! {
+    #![proptest_config(strategies::seeded(12))]
+
+    #[test]
+    fn radial_sums_match_their_twin(count in 1..50_usize, gamma in 0.01..30.0_f32, seed: u64) {
+        let (points, samples) = (uniform(count, 4, seed), uniform(70, 4, !seed));
+        let weights = uniform(count, 3, seed);
+        let expected = (squared_distances(&samples, &points) * -gamma).exp().dot(&weights);
+        for set in InstructionSet::available() {
+            let sums = RadialSums::new(set, points.view(), weights.view(), gamma);
+            assert_close(sums.at(samples.view()).view(), expected.view(), 1e-4);
+        }
+    }
+
+    #[test]
+    fn the_optimum_does_not_depend_on_the_first_working_set(c in 0.5..20.0_f32, seed: u64) {
+        let (samples, labels) = clumps(240, 3, 3, seed);
+        let samples = samples + uniform(240, 3, !seed) * 0.6;
+        let [first, second] = [1, 2].map(|seed| {
+            let params = SvmParams { c, seed, tolerance: 1e-4, ..SvmParams::default() };
+            let svm = params.train(samples.view(), &labels).unwrap();
+            assert!(svm.convergence().converged, "{:?}", svm.convergence());
+            svm.decision_values(samples.view()).unwrap()
+        });
+        assert_close(first.view(), second.view(), 1e-2);
+    }
+}
+
+#[test]
+fn too_many_samples_are_refused_with_the_limit() {
+    let (samples, labels) = clumps(SvmParams::MAX_SAMPLES + 1, 1, 2, 0);
+    let message = "10001 samples for an SVM are past the limit of 10000";
+    let refusal = SvmParams::default().train(samples.view(), &labels).unwrap_err();
+    assert_eq!(refusal.to_string(), message);
+    let refusal = SvmGrid::default().search(samples.view(), &labels, &labels).unwrap_err();
+    assert_eq!(refusal.to_string(), message);
+}
+
+#[test]
+fn balancing_saves_a_small_class() {
+    let labels = Vec::from_iter((0..200).map(|row| usize::from(row < 10)));
+    let samples = uniform(200, 1, 0) + Array2::from_shape_fn((200, 1), |(i, _)| labels[i] as f32);
+    let guess = |balance| {
+        let params = SvmParams { c: 0.1, balance, ..SvmParams::default() };
+        params.train(samples.view(), &labels).unwrap().classify(array![[1.1]].view()).unwrap()[0]
+    };
+    assert_eq!((guess(Balance::Samples), guess(Balance::Classes)), (0, 1));
+}
+
+#[test]
+fn the_search_gives_no_credit_for_knowing_a_subject() {
+    // Each subject repeats one sample of its own, whose label is arbitrary.
+    let subjects = Vec::from_iter((0..120).map(|row| row / 4));
+    let labels = Vec::from_iter(subjects.iter().map(|subject| subject % 2));
+    let samples = uniform(30, 6, 0).select(ndarray::Axis(0), &subjects);
+    let best = |groups: &[usize]| {
+        let search = SvmGrid::default().search(samples.view(), &labels, groups).unwrap();
+        search.scores.fold(0.0, |best, &score| score.max(best))
+    };
+    assert!(best(&subjects) < 0.75 && best(&[0; 120]) > 0.95);
+}
+
+#[test]
+fn the_search_finds_the_kernel_that_fits() {
+    let samples = uniform(200, 1, 0);
+    let labels = Vec::from_iter(samples.iter().map(|x| usize::from((x * 12.0).sin() > 0.0)));
+    let subjects = Vec::from_iter((0..200).map(|row| row % 4));
+    let gamma = [0.01, 30.0, 1e7].map(Gamma::Absolute).to_vec();
+    let grid = SvmGrid { c: vec![10.0], gamma, ..SvmGrid::default() };
+    assert_eq!(grid.search(samples.view(), &labels, &subjects).unwrap().best.gamma, grid.gamma[1]);
+}
+
+#[test]
+fn a_search_with_one_sample_a_class_keeps_the_base() {
+    let grid = SvmGrid::default();
+    for classes in [2, 3] {
+        let (samples, labels) = clumps(classes, 2, classes, 0);
+        assert_eq!(grid.search(samples.view(), &labels, &labels).unwrap().best, grid.base);
+    }
+}
