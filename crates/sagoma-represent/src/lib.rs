@@ -36,15 +36,18 @@
 mod crop;
 mod cycle;
 mod error;
+mod flow;
 mod fuzzy;
 mod history;
 mod moments;
 mod posture;
+mod templates;
 mod window;
 
 pub use crop::{Crop, Framing, Outline};
 pub use cycle::cycle_length;
 pub use error::Error;
+pub use flow::{FlowVector, optical_flow};
 pub use fuzzy::{Fuzzifier, Norm};
 pub use history::{Contrast, Emhi, EmhiDecay, EmhiDescriptor, EmhiSettings, Mhi, average_image};
 pub use moments::{
@@ -52,3 +55,4 @@ pub use moments::{
     VolumeMoments,
 };
 pub use posture::{Posture, PostureDescriptor, PostureSettings};
+pub use templates::{Glimpse, MotionTemplates};

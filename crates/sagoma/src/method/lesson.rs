@@ -1,0 +1,73 @@
+use crate::corpus::{Tag, distinct, rank};
+
+/// Labelled samples for a [`Method`](super::Method) to learn. The lists run in step.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Lesson<'a, S> {
+    /// Descriptions of clips, or of windows of clips.
+    pub samples: Vec<&'a S>,
+    /// The class of each sample.
+    pub labels: Vec<usize>,
+    /// The number of classes: at least two, each with at least one sample.
+    pub classes: usize,
+    /// Samples of one group are too alike to test each other. A group is a subject, or a take if
+    /// there is only one subject.
+    pub groups: Vec<usize>,
+    /// The view of each sample, where it is known.
+    pub view_labels: Vec<Option<usize>>,
+    /// The number of views: none, or at least two, each with at least one sample.
+    pub views: usize,
+    /// The angle of each view, in whole degrees from 0 to 359.
+    pub angles: Vec<usize>,
+    /// The seed for anything random.
+    pub seed: u64,
+}
+
+impl<'a, S> Lesson<'a, S> {
+    /// A lesson of tagged samples, with the action of each of its classes and the angle of each
+    /// of its views.
+    pub(crate) fn of(tagged: &[(&'a S, Tag)], seed: u64) -> (Self, Vec<usize>, Vec<usize>) {
+        let tags = || tagged.iter().map(|(_, tag)| tag);
+        let groups = if distinct(tags().map(|tag| tag.subject)).len() > 1 {
+            tags().map(|tag| tag.subject).collect()
+        } else {
+            // Numbered action by action, so that dealing them into folds shares out each action.
+            let takes = distinct(tags().map(|tag| (tag.action, tag.take)));
+            let mut turns = vec![0; tags().map(|tag| tag.take + 1).max().unwrap_or(0)];
+            takes.iter().enumerate().for_each(|(turn, &(_, take))| turns[take] = turn);
+            tags().map(|tag| turns[tag.take]).collect()
+        };
+        let sparse = Self {
+            samples: tagged.iter().map(|&(sample, _)| sample).collect(),
+            labels: tags().map(|tag| tag.action).collect(),
+            view_labels: tags().map(|tag| tag.view.map(usize::from)).collect(),
+            groups,
+            classes: 0,
+            views: 0,
+            angles: (0..360).collect(),
+            seed,
+        };
+        sparse.part(&Vec::from_iter(0..tagged.len()))
+    }
+
+    /// The chosen samples with their classes and views numbered afresh, and the old numbers.
+    pub(super) fn part(&self, chosen: &[usize]) -> (Self, Vec<usize>, Vec<usize>) {
+        let classes = distinct(chosen.iter().map(|&i| self.labels[i]));
+        let mut views = distinct(chosen.iter().filter_map(|&i| self.view_labels[i]));
+        if views.len() < 2 {
+            views.clear();
+        }
+        let view = |&i: &usize| views.binary_search(&self.view_labels[i]?).ok();
+        let part = Self {
+            samples: chosen.iter().map(|&i| self.samples[i]).collect(),
+            labels: chosen.iter().map(|&i| rank(&classes, &self.labels[i])).collect(),
+            classes: classes.len(),
+            groups: chosen.iter().map(|&i| self.groups[i]).collect(),
+            view_labels: chosen.iter().map(view).collect(),
+            views: views.len(),
+            angles: views.iter().map(|&view| self.angles[view]).collect(),
+            seed: self.seed,
+        };
+        (part, classes, views)
+    }
+}

@@ -1,0 +1,121 @@
+//! Everything that can be set, in a shape that suits a settings file.
+
+use std::fmt;
+use std::str::FromStr;
+
+use sagoma_fuse::{Fusion, FusionSettings};
+use serde::{Deserialize, Serialize};
+
+use crate::method::TemplatesSettings;
+use crate::{Error, IGNORE, Vision};
+
+/// One of the built-in methods.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MethodName {
+    /// Templates of outline and optical flow, with kernel ridge regression.
+    #[default]
+    Templates,
+}
+
+impl MethodName {
+    /// All of them.
+    pub const ALL: [Self; 1] = [Self::Templates];
+
+    /// The name on the command line and in files.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Templates => "templates",
+        }
+    }
+}
+
+/// Evaluates `$body` with `$method` bound to the settings of the method that `$settings` name.
+macro_rules! with_method {
+    ($settings:expr, $method:ident => $body:expr) => {
+        match $settings {
+            $crate::Settings {
+                method: $crate::MethodName::Templates, templates: $method, ..
+            } => $body,
+        }
+    };
+}
+pub(crate) use with_method;
+
+impl fmt::Display for MethodName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for MethodName {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let allowed = "templates, som, moments or ica";
+        let found = Self::ALL.into_iter().find(|method| method.name() == name);
+        found.ok_or_else(|| Error::Setting { name: "method", allowed, value: name.into() })
+    }
+}
+
+/// How a model is trained.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Which of the methods below is used.
+    pub method: MethodName,
+    /// The same seed gives the same model, on any number of threads.
+    pub seed: u64,
+    /// Actions that are learnt only so that they are never reported.
+    pub ignore: Vec<String>,
+    /// The share of clips of trained actions that should escape being called unknown, above 0
+    /// and up to 1. At 1, nothing is called unknown for being strange.
+    pub keep: f32,
+    /// How the answers of several cameras become one.
+    pub fusion: Fusion,
+    /// How the combiners are fitted. Priors follow the sorted names of the clips' actions.
+    pub combiners: FusionSettings,
+    /// How people are found in frames.
+    pub vision: Vision,
+    /// The default method.
+    pub templates: TemplatesSettings,
+}
+
+/// Losing one known clip in twenty turns away most untrained actions.
+const KEEP: f32 = 0.95;
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            method: MethodName::default(),
+            seed: 0,
+            ignore: vec![IGNORE.into()],
+            keep: KEEP,
+            fusion: Fusion::default(),
+            combiners: FusionSettings::default(),
+            vision: Vision::default(),
+            templates: TemplatesSettings::default(),
+        }
+    }
+}
+
+impl Settings {
+    /// The best settings that we know for a method.
+    pub fn new(method: MethodName) -> Self {
+        Self { method, ..Self::default() }
+    }
+
+    /// The settings of a method's paper. `templates` has no paper, and keeps its defaults.
+    pub fn paper(method: MethodName) -> Self {
+        Self::new(method)
+    }
+
+    /// Checks what can be checked before any clip is read.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        if !(self.keep > 0.0 && self.keep <= 1.0) {
+            let (allowed, value) = ("above 0 and at most 1", self.keep.to_string());
+            return Err(Error::Setting { name: "keep", allowed, value });
+        }
+        self.vision.check()
+    }
+}

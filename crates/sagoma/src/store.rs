@@ -1,0 +1,135 @@
+//! The model file, and the only use of bincode.
+//!
+//! | Bytes | Hold |
+//! |---|---|
+//! | 8 | `SAGOMA\r\n` |
+//! | 4 | the format version, little-endian |
+//! | 4 | the CRC-32 of the version and the body, little-endian |
+//! | the rest | the body: a [`StoredModel`] in bincode's standard encoding |
+
+mod body;
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::method::Recogniser;
+use crate::{Error, Model};
+use body::StoredModel;
+
+/// The version of the model file that this release writes, and the newest that it reads.
+pub const FORMAT_VERSION: u32 = 1;
+/// The largest model file: 1 GiB.
+pub const MAX_MODEL_BYTES: u64 = 1 << 30;
+
+/// Ends in a line break so that a transfer in text mode is caught.
+const MAGIC: &[u8; 8] = b"SAGOMA\r\n";
+const HEADER_BYTES: usize = MAGIC.len() + 8;
+
+impl Model {
+    /// Writes the model under a temporary name and renames it, so that an earlier file at `path`
+    /// is replaced whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        self.to_bytes().and_then(|bytes| replace(path, &bytes)).map_err(in_file(path))
+    }
+
+    /// Reads a model of one of the built-in methods.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        read(path).and_then(|bytes| Self::from_bytes(&bytes)).map_err(in_file(path))
+    }
+
+    /// Reads a model whose recogniser is `R`, such as one of your own.
+    pub fn load_with<R: Recogniser>(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        read(path).and_then(|bytes| unwrap(&bytes)?.restore::<R>()).map_err(in_file(path))
+    }
+
+    /// The bytes of a model file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let (version, body) = (FORMAT_VERSION.to_le_bytes(), StoredModel::encode(self)?);
+        check_size((HEADER_BYTES + body.len()) as u64)?;
+        Ok([&MAGIC[..], &version, &checksum(version, &body), &body].concat())
+    }
+
+    /// A model of one of the built-in methods, from the bytes of its file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        unwrap(bytes)?.restore_built_in()
+    }
+}
+
+fn in_file(path: &Path) -> impl FnOnce(Error) -> Error {
+    |cause| Error::ModelFile { path: path.into(), cause: Box::new(cause) }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let mut builder = tempfile::Builder::new();
+    let builder = builder.prefix(".sagoma-").suffix(".part");
+    let mut file = builder.make_in(folder.unwrap_or(Path::new(".")), |p| File::create_new(p))?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(path).map_err(|failure| failure.error)?;
+    Ok(())
+}
+
+/// Reads no further than the header of a file that is no model.
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    let length = file.metadata()?.len();
+    (&file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+    if bytes == MAGIC {
+        check_size(length)?;
+        bytes.reserve(length as usize);
+        file.take(MAX_MODEL_BYTES).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+fn unwrap(bytes: &[u8]) -> Result<StoredModel<'_>, Error> {
+    let rest = bytes.strip_prefix(MAGIC).ok_or(Error::NotAModel)?;
+    check_size(bytes.len() as u64)?;
+    let short = || Error::damaged("it is cut short");
+    let (&version, rest) = rest.split_first_chunk().ok_or_else(short)?;
+    let (&stated, body) = rest.split_first_chunk().ok_or_else(short)?;
+    if stated != checksum(version, body) {
+        return Err(Error::damaged("its checksum is wrong, so it is cut short or altered"));
+    }
+    match u32::from_le_bytes(version) {
+        FORMAT_VERSION => decode_borrowed(body),
+        0 => Err(Error::NotAModel),
+        found => Err(Error::NewerModel { found }),
+    }
+}
+
+fn check_size(bytes: u64) -> Result<(), Error> {
+    if bytes > MAX_MODEL_BYTES { Err(Error::ModelTooLarge { bytes }) } else { Ok(()) }
+}
+
+fn checksum(version: [u8; 4], body: &[u8]) -> [u8; 4] {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&version);
+    hasher.update(body);
+    hasher.finalize().to_le_bytes()
+}
+
+pub(crate) fn encode(value: &impl Serialize) -> Result<Vec<u8>, Error> {
+    let encoded = bincode::serde::encode_to_vec(value, bincode::config::standard());
+    encoded.map_err(|error| Error::Other(error.into()))
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
+    decode_borrowed(bytes)
+}
+
+fn decode_borrowed<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Error> {
+    let config = bincode::config::standard().with_limit::<{ MAX_MODEL_BYTES as usize }>();
+    match bincode::serde::borrow_decode_from_slice(bytes, config).map_err(Error::damaged)? {
+        (value, used) if used == bytes.len() => Ok(value),
+        _ => Err(Error::damaged("bytes follow its end")),
+    }
+}

@@ -1,0 +1,104 @@
+//! The people in front of one camera, each with a trail of recent frames.
+
+use sagoma_core::{Frame, Mask, Rect, Timestamp};
+use sagoma_segment::Tracker;
+
+use super::SHORTEST_WINDOW;
+use crate::head::Trail;
+use crate::method::Verdict;
+use crate::vision::Eye;
+use crate::{Error, Model, Vision};
+
+/// Frames closer than this, in seconds, are not observed, which bounds the length of a trail.
+const CLOSEST: f64 = 0.012;
+
+pub(super) struct Camera {
+    eye: Eye,
+    tracker: Tracker,
+    followed: Vec<Followed>,
+    latest: Option<Timestamp>,
+}
+
+pub(super) struct Followed {
+    id: u64,
+    trail: Box<dyn Trail>,
+    /// The first and the latest frame observed.
+    seen: Option<(Timestamp, Timestamp)>,
+    area: usize,
+    pub(super) bounds: Rect,
+    /// Whether they have pixels of their own in the latest frame.
+    pub(super) visible: bool,
+}
+
+impl Camera {
+    pub(super) fn new(vision: &Vision) -> Result<Self, Error> {
+        let tracker = vision.tracker()?;
+        Ok(Self { eye: Eye::new(vision), tracker, followed: Vec::new(), latest: None })
+    }
+
+    pub(super) fn see(
+        &mut self,
+        model: &Model,
+        frame: &Frame<'_>,
+        time: Timestamp,
+    ) -> Result<(), Error> {
+        self.eye.see(frame, time)?;
+        self.latest = Some(time);
+        let tracks = self.tracker.update(self.eye.mask(), time);
+        self.followed.retain(|followed| tracks.iter().any(|track| track.id == followed.id));
+        for track in tracks {
+            let known = self.followed.iter().position(|followed| followed.id == track.id);
+            let index = known.unwrap_or_else(|| {
+                let (id, trail, bounds) = (track.id, model.windows.trail(), Rect::default());
+                let new = Followed { id, trail, seen: None, area: 0, bounds, visible: false };
+                self.followed.push(new);
+                self.followed.len() - 1
+            });
+            let (followed, silhouette) = (&mut self.followed[index], &track.silhouette);
+            (followed.area, followed.visible) = (silhouette.area(), !silhouette.is_empty());
+            let due = followed.seen.is_none_or(|(_, last)| time.seconds_since(last) >= CLOSEST);
+            if followed.visible && due {
+                followed.bounds = silhouette.bounds();
+                followed.seen = Some((followed.seen.map_or(time, |(first, _)| first), time));
+                followed.trail.forget_before(time.after(-model.cadence.longest()));
+                followed.trail.observe(time, &self.eye.sighting(silhouette));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn mask(&self) -> &Mask {
+        self.eye.mask()
+    }
+
+    pub(super) fn heard_since(&self, time: Timestamp) -> bool {
+        self.latest.is_some_and(|latest| latest >= time)
+    }
+
+    pub(super) fn tracks(&self) -> impl Iterator<Item = u64> {
+        self.followed.iter().map(|followed| followed.id)
+    }
+
+    /// The track with that id, or else the largest.
+    pub(super) fn find(&self, id: Option<u64>) -> Option<&Followed> {
+        let wanted = self.followed.iter().filter(|followed| id.is_none_or(|id| id == followed.id));
+        wanted.max_by_key(|followed| followed.area)
+    }
+}
+
+impl Followed {
+    /// Seconds for which they have been in view.
+    pub(super) fn age(&self) -> f64 {
+        self.seen.map_or(0.0, |(first, last)| last.seconds_since(first))
+    }
+
+    /// The verdict on their last `seconds`, or on as much as has been seen if that is enough.
+    pub(super) fn judge(&self, seconds: f64) -> Result<Option<Verdict>, Error> {
+        match self.seen {
+            Some((_, last)) if self.age() >= SHORTEST_WINDOW => {
+                self.trail.judge(last.after(-seconds))
+            }
+            _ => Ok(None),
+        }
+    }
+}
