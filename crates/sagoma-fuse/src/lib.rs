@@ -12,8 +12,7 @@
 //! | [`Sum`] | its scores, calibrated into probabilities |
 //!
 //! ```
-//! use sagoma_core::{Combiner, Opinion};
-//! use sagoma_fuse::{FusionSettings, Record, ViewBayes};
+//! use sagoma_fuse::{Combiner, FusionSettings, Opinion, Record, ViewBayes};
 //!
 //! let (walk, run, front, side) = (0, 1, Some(0), Some(1));
 //! let says = |guess, view| Opinion {
@@ -36,9 +35,6 @@
 //! [`Combiners`] holds all four, to be chosen by name, and [`MajorityFilter`] steadies a stream of
 //! answers. The first three combiners and the filter are those of Iosifidis, Tefas and Pitas,
 //! "View-invariant action recognition based on artificial neural networks", IEEE TNNLS 23(3), 2012.
-//!
-//! [`Combiner`]: sagoma_core::Combiner
-//! [`Opinion`]: sagoma_core::Opinion
 
 mod bayes;
 mod cameras;
@@ -54,5 +50,6 @@ pub use error::Error;
 pub use filter::MajorityFilter;
 pub use fusion::{Combiners, Fusion};
 pub use record::{FusionSettings, Record};
+pub use sagoma_core::{Combiner, Opinion, Scores};
 pub use sum::Sum;
 pub use vote::Vote;

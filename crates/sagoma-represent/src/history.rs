@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2, s};
 use sagoma_core::{Mask, Size, Timestamp};
 use serde::{Deserialize, Serialize};
 
-pub use self::descriptor::{Contrast, EmhiDescriptor, EmhiSettings};
+pub use self::descriptor::{EmhiDescriptor, EmhiSettings, Scaling};
 use self::trail::{Step, Trail};
 use crate::Error;
 use crate::error::{check_positive, check_setting};

@@ -49,7 +49,7 @@ pub use cycle::cycle_length;
 pub use error::Error;
 pub use flow::{FlowVector, optical_flow};
 pub use fuzzy::{Fuzzifier, Norm};
-pub use history::{Contrast, Emhi, EmhiDecay, EmhiDescriptor, EmhiSettings, Mhi, average_image};
+pub use history::{Emhi, EmhiDecay, EmhiDescriptor, EmhiSettings, Mhi, Scaling, average_image};
 pub use moments::{
     Anchor, BodyMoments, BodyPart, MomentDescriptor, MomentSettings, PlaneMoments, Span,
     VolumeMoments,

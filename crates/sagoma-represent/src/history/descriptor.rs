@@ -15,7 +15,7 @@ const FAINTEST_PEAK: f32 = 0.05;
 /// What is done to the finished energy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Contrast {
+pub enum Scaling {
     /// Nothing: a longer clip has more energy.
     Raw,
     /// Each image is divided by its peak, which takes out the clip's length. Then comes a square
@@ -36,7 +36,7 @@ pub struct EmhiSettings {
     /// If set, a second image gathers how much each cell has changed over this many seconds.
     pub change_seconds: Option<f32>,
     /// What is done to each finished image.
-    pub contrast: Contrast,
+    pub scaling: Scaling,
 }
 
 impl Default for EmhiSettings {
@@ -46,7 +46,7 @@ impl Default for EmhiSettings {
             framing: Framing::Steady,
             decay: EmhiDecay::default(),
             change_seconds: Some(0.04),
-            contrast: Contrast::Levelled,
+            scaling: Scaling::Levelled,
         }
     }
 }
@@ -59,7 +59,7 @@ impl EmhiSettings {
             framing: Framing::Scene,
             decay: EmhiDecay::default(),
             change_seconds: None,
-            contrast: Contrast::Raw,
+            scaling: Scaling::Raw,
         }
     }
 }
@@ -102,7 +102,7 @@ impl Descriptor for EmhiDescriptor {
     }
 
     fn describe(&self, frames: &[Timed<Outline>]) -> Option<Array3<f32>> {
-        let EmhiSettings { size, framing, decay, change_seconds, contrast } = self.settings;
+        let EmhiSettings { size, framing, decay, change_seconds, scaling } = self.settings;
         let (crops, mut energy) = (framing.crops(frames), Array3::zeros(self.shape()));
         let lag = change_seconds.map(|seconds| window::steps(frames, seconds));
         let mut cover = Array2::zeros((size.height, size.width));
@@ -121,7 +121,7 @@ impl Descriptor for EmhiDescriptor {
                     .for_each(|e, now, then| *e = step.apply(*e, (now - then).abs()));
             }
         }
-        if contrast == Contrast::Levelled {
+        if scaling == Scaling::Levelled {
             for mut image in energy.outer_iter_mut() {
                 let peak = image.fold(FAINTEST_PEAK, |peak, &energy| peak.max(energy));
                 image.mapv_inplace(|energy| (energy / peak).sqrt());
