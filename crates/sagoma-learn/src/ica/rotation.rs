@@ -54,7 +54,12 @@ pub(super) fn turn(params: &IcaParams, white: Array2<f64>) -> Result<Array2<f64>
         .map_err(Error::numerical)?;
     // Its sources have length 1, where ours have variance 1.
     let sources: Array2<f64> = ica.predict(&pixels.records);
-    Ok(sources.reversed_axes() * length.sqrt())
+    let sources = sources.reversed_axes() * length.sqrt();
+    // Where the contrast is flat, as on a source that it cannot tell from a Gaussian, a step has
+    // no direction and collapses the basis. No turn is then better than any other.
+    let departure = sources.dot(&sources.t()) / length - Array2::<f64>::eye(sources.nrows());
+    let is_white = departure.iter().all(|cell| cell.abs() < 1e-4);
+    Ok(if is_white { sources } else { pixels.records.reversed_axes() })
 }
 
 /// `1 - |cos|` of the widest angle by which one more step would turn a source. linfa-ica does not
