@@ -10,6 +10,21 @@ pub enum Error {
     /// The operating system refused to read.
     #[error("cannot read {path}: {cause}")]
     Read { path: PathBuf, cause: io::Error },
+    /// An output could not be written.
+    #[error("cannot write {path}: {cause}")]
+    Write { path: PathBuf, cause: io::Error },
+    /// An output would replace an input, or land among its frames.
+    #[error("writing {path} would change the input {input}; choose another name")]
+    OverwritesInput { path: PathBuf, input: PathBuf },
+    /// A live source gives no frames. Its name holds no password.
+    #[error("no video from {name}: {cause}")]
+    Offline { name: String, cause: String },
+    /// There are no sources, or more than [`MAX_CAMERAS`](crate::MAX_CAMERAS).
+    #[error("{count} sources were given, but there must be from 1 to {}", crate::MAX_CAMERAS)]
+    SourceCount { count: usize },
+    /// A pattern of file names is malformed.
+    #[error("the pattern \"{pattern}\" {cause}")]
+    Pattern { pattern: String, cause: String },
     /// The bytes are not a picture or a video, or are damaged.
     #[error("cannot decode {path}: {cause}")]
     Decode { path: PathBuf, cause: String },
@@ -40,6 +55,10 @@ pub enum Error {
 impl Error {
     pub(crate) fn read(path: &Path, cause: io::Error) -> Self {
         Self::Read { path: path.into(), cause }
+    }
+
+    pub(crate) fn write(path: &Path, cause: io::Error) -> Self {
+        Self::Write { path: path.into(), cause }
     }
 
     pub(crate) fn decode(path: &Path, cause: impl Display) -> Self {

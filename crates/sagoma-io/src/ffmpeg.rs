@@ -3,11 +3,11 @@
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use crate::Error;
+use crate::{Error, lock};
 
 /// A command that prints nothing but its log, with the level on each line.
 pub(crate) fn command() -> Command {
@@ -88,6 +88,14 @@ impl Process {
         stdout
     }
 
+    pub(crate) fn take_stdin(&self) -> ChildStdin {
+        lock(&self.child).stdin.take().expect("the input is piped")
+    }
+
+    pub(crate) fn killer(&self) -> Killer {
+        Killer(Arc::clone(&self.child))
+    }
+
     /// Waits for a child whose log has ended.
     pub(crate) fn wait(&self) -> io::Result<ExitStatus> {
         lock(&self.child).wait()
@@ -96,11 +104,16 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let mut child = lock(&self.child);
-        let _ = child.kill().and_then(|()| child.wait());
+        self.killer().kill();
     }
 }
 
-fn lock(child: &Mutex<Child>) -> MutexGuard<'_, Child> {
-    child.lock().unwrap_or_else(PoisonError::into_inner)
+/// Ends a [`Process`] from another thread, which wakes whoever is reading from it.
+pub(crate) struct Killer(Arc<Mutex<Child>>);
+
+impl Killer {
+    pub(crate) fn kill(&self) {
+        let mut child = lock(&self.0);
+        let _ = child.kill().and_then(|()| child.wait());
+    }
 }

@@ -1,4 +1,39 @@
-//! Video, image folders, live streams and data sets in; masks and video out.
+//! Video, image folders, live streams and data sets in; masks, video and events out.
+//!
+//! Folders of images, GIF and Y4M are read and written in pure Rust. Every other format goes
+//! through the `ffmpeg` program, version 5.1 or later.
+//!
+//! ```
+//! use sagoma_core::{FrameBuf, Mask, Timestamp};
+//! use sagoma_io::{Clip, Output, ReadSettings, VideoWriter};
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! let path = folder.path().join("dot.gif");
+//! let mut video = VideoWriter::create(&Output::new(&path))?;
+//! for (index, picture) in ["#..", ".#.", "..#"].into_iter().enumerate() {
+//!     let frame = Mask::from_picture(picture).to_frame();
+//!     video.write(&frame.view(), Timestamp::of_frame(index, 10.0))?;
+//! }
+//! video.finish()?;
+//!
+//! let mut clip = Clip::open(&path, &ReadSettings::default())?;
+//! let (mut frame, mut seconds) = (FrameBuf::default(), Vec::new());
+//! while let Some(time) = clip.read(&mut frame)? {
+//!     seconds.push(time.seconds());
+//! }
+//! assert_eq!(seconds, [0.0, 0.1, 0.2]);
+//! assert_eq!(frame.bytes(), [0, 0, 255]);
+//! # Ok::<(), sagoma_io::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Read one file or folder | [`Clip`] |
+//! | Read cameras, streams or several files in step | [`Feeds`], [`Source`] |
+//! | List labelled clips and events | [`Dataset`], [`TrueEvent`], [`Index`] |
+//! | Write without harming a file | [`Output`] |
+//! | Write pictures | [`VideoWriter`], [`MaskFolder`], [`png`], [`Overlay`] |
+//! | Write results | [`EventWriter`], [`write_descriptors`] |
 
 mod clip;
 mod dataset;
@@ -6,8 +41,23 @@ mod decode;
 mod error;
 mod ffmpeg;
 mod listing;
+mod live;
+mod overlay;
 mod working;
+mod write;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use clip::{Clip, ReadSettings};
-pub use dataset::{Dataset, Entry, TrueEvent};
+pub use dataset::{Dataset, Entry, Index, TrueEvent};
 pub use error::Error;
+pub use live::{Arrival, FeedSettings, Feeds, MAX_CAMERAS, Source, hide_passwords};
+pub use overlay::{Colour, Overlay};
+pub use write::{
+    EventRecord, EventWriter, MaskFolder, Output, VideoWriter, png, write_descriptors,
+};
+
+/// Nothing behind this crate's locks is left half changed by a panic.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -22,6 +22,10 @@ pub(crate) fn is_image(path: &Path) -> bool {
     has_extension(path, IMAGES)
 }
 
+pub(crate) fn is_video(path: &Path) -> bool {
+    has_extension(path, VIDEOS)
+}
+
 /// The folder's entries in natural order (`2` before `10`), without hidden ones.
 pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut names: Vec<_> = fs::read_dir(folder)
@@ -51,7 +55,7 @@ fn gather(paths: &[PathBuf], depth: usize, clips: &mut Vec<PathBuf>) -> Result<(
             if clips.len() == before && inside.iter().any(|path| is_image(path)) {
                 clips.push(path.clone());
             }
-        } else if has_extension(path, VIDEOS) {
+        } else if is_video(path) {
             clips.push(path.clone());
         }
     }

@@ -28,35 +28,37 @@ impl WorkingSize {
         let [width, height] =
             [width, height].map(|side| (side * self.shorter_side + shorter / 2) / shorter);
         self.scaled.reshape(Size::new(width, height), frame.format());
-        match frame.format() {
-            PixelFormat::Grey => self.resize::<U8>(frame),
-            PixelFormat::Rgb | PixelFormat::Bgr => self.resize::<U8x3>(frame),
-        }
+        resize(&mut self.resizer, frame, &mut self.scaled);
         if self.masks {
             self.scaled.bytes_mut().iter_mut().for_each(|v| *v = if *v > 127 { 255 } else { 0 });
         }
         std::mem::swap(frame, &mut self.scaled);
     }
+}
 
-    fn resize<P: PixelTrait>(&mut self, frame: &FrameBuf) {
-        const FITS: &str = "a frame's bytes fit its size";
-        let (from, to) = (frame.size(), self.scaled.size());
-        let source =
-            TypedImageRef::<P>::from_buffer(from.width as u32, from.height as u32, frame.bytes());
-        let target =
-            TypedImage::from_buffer(to.width as u32, to.height as u32, self.scaled.bytes_mut());
-        let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Hamming));
-        self.resizer
-            .resize_typed(&source.expect(FITS), &mut target.expect(FITS), &options)
-            .expect("neither frame is empty");
+/// Scales a frame to the size of `target`. They have one format, and neither is empty.
+pub(crate) fn resize(resizer: &mut Resizer, frame: &FrameBuf, target: &mut FrameBuf) {
+    match frame.format() {
+        PixelFormat::Grey => resize_as::<U8>(resizer, frame, target),
+        PixelFormat::Rgb | PixelFormat::Bgr => resize_as::<U8x3>(resizer, frame, target),
     }
+}
+
+fn resize_as<P: PixelTrait>(resizer: &mut Resizer, frame: &FrameBuf, target: &mut FrameBuf) {
+    const FITS: &str = "a frame's bytes fit its size";
+    let (from, to) = (frame.size(), target.size());
+    let source =
+        TypedImageRef::<P>::from_buffer(from.width as u32, from.height as u32, frame.bytes());
+    let target = TypedImage::from_buffer(to.width as u32, to.height as u32, target.bytes_mut());
+    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Hamming));
+    resizer.resize_typed(&source.expect(FITS), &mut target.expect(FITS), &options).expect(FITS);
 }
 
 /// Whether the frame is black and one kind of foreground, which it then turns white.
 ///
 /// Foreground is white, the label 1, or a palette's colour. Any other grey is left alone, since
 /// ground truth uses such levels for shadows and for pixels that are not scored.
-fn whiten_mask(frame: &mut FrameBuf) -> bool {
+pub(crate) fn whiten_mask(frame: &mut FrameBuf) -> bool {
     if frame.format() == PixelFormat::Grey {
         // Folds without an early exit, which the compiler vectorises.
         let bytes = frame.bytes_mut();

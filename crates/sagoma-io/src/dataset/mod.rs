@@ -1,16 +1,20 @@
 //! Labelled clips: a folder for each action, or a `clips.csv`.
 
+mod index;
 mod table;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::table::clock_seconds;
-use self::table::{Row, resolve};
-use crate::{Error, ReadSettings, listing};
+pub use self::index::Index;
+use self::table::{Row, label};
+pub(crate) use self::table::{clock_seconds, path_cell, resolve, text_cell};
+use crate::{Error, Output, ReadSettings, listing};
 
 const CLIPS_TABLE: &str = "clips.csv";
 const EVENTS_TABLE: &str = "events.csv";
+pub(crate) const COLUMNS: [&str; 9] =
+    ["path", "action", "subject", "take", "camera", "view", "start", "end", "fps"];
 
 /// One labelled clip.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,15 +46,31 @@ impl Entry {
         ReadSettings { start, end, fps: self.fps.unwrap_or(base.fps), ..base.clone() }
     }
 
+    /// Its row of [`COLUMNS`] in `table`.
+    pub(crate) fn cells(&self, table: &Path) -> [String; COLUMNS.len()] {
+        let text = |text: &Option<String>| text.as_deref().map(text_cell).unwrap_or_default();
+        let number = |number: Option<f64>| number.map(|n| n.to_string()).unwrap_or_default();
+        [
+            path_cell(table, &self.path),
+            text_cell(&self.action),
+            text(&self.subject),
+            text(&self.take),
+            text(&self.camera),
+            self.view.map(|degrees| degrees.to_string()).unwrap_or_default(),
+            number(self.start),
+            number(self.end),
+            number(self.fps),
+        ]
+    }
+
     fn from_row(row: &Row<'_>) -> Result<Self, Error> {
-        let text = |column| row.text(column).map(String::from);
         let (start, end) = row.span()?;
         let entry = Self {
             path: row.path()?,
-            action: row.required("action")?.into(),
-            subject: text("subject"),
-            take: text("take"),
-            camera: text("camera"),
+            action: row.action()?,
+            subject: row.label("subject")?,
+            take: row.label("take")?,
+            camera: row.label("camera")?,
             view: row.number("view")?.map(|degrees| degrees.rem_euclid(360.0) as f32),
             start,
             end,
@@ -83,7 +103,7 @@ impl TrueEvent {
             let (Some(start), Some(end)) = row.span()? else {
                 return Err(row.error("an event needs both `start` and `end`"));
             };
-            Ok(Self { path: row.path()?, action: row.required("action")?.into(), start, end })
+            Ok(Self { path: row.path()?, action: row.action()?, start, end })
         })
     }
 
@@ -121,6 +141,22 @@ impl Dataset {
         let events = if events.exists() { TrueEvent::read_all(events)? } else { Vec::new() };
         Ok(Self { entries, events })
     }
+
+    /// Writes the entries as a `clips.csv`, leaving out the columns that none of them fills.
+    pub fn write_table(&self, output: &Output) -> Result<(), Error> {
+        let rows: Vec<_> = self.entries.iter().map(|entry| entry.cells(output.path())).collect();
+        let used: Vec<usize> = (0..COLUMNS.len())
+            .filter(|&column| column < 2 || rows.iter().any(|row| !row[column].is_empty()))
+            .collect();
+        output.write_with(|file| {
+            let mut table = csv::Writer::from_writer(file);
+            table.write_record(used.iter().map(|&column| COLUMNS[column]))?;
+            for row in &rows {
+                table.write_record(used.iter().map(|&column| &row[column]))?;
+            }
+            table.flush()
+        })
+    }
 }
 
 fn read_table(path: &Path) -> Result<Vec<Entry>, Error> {
@@ -152,7 +188,7 @@ fn read_folders(root: &Path) -> Result<Vec<Entry>, Error> {
         let action = folder.file_name().unwrap_or_default().to_string_lossy();
         entries.extend(clips.iter().map(|clip| Entry {
             path: resolve(clip),
-            action: action.as_ref().into(),
+            action: label(&action),
             ..Entry::default()
         }));
     }

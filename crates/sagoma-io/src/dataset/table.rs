@@ -4,11 +4,12 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use csv::{ReaderBuilder, StringRecord, Trim};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Error;
 
 /// A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
-pub(crate) const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
 /// Rows searched for the header, below any title.
 const TITLE_ROWS: usize = 20;
@@ -79,8 +80,18 @@ impl Row<'_> {
         Some(unguarded.unwrap_or(cell)).filter(|cell| !cell.is_empty())
     }
 
-    pub(super) fn required(&self, column: &str) -> Result<&str, Error> {
-        self.text(column).ok_or_else(|| self.error(format!("`{column}` is empty")))
+    /// The cell in `column` as a [`label`].
+    pub(super) fn label(&self, column: &str) -> Result<Option<String>, Error> {
+        match self.text(column) {
+            Some(text) if text.contains(char::is_control) => {
+                Err(self.error(format!("`{column}` is {text:?}, which has a control character")))
+            }
+            text => Ok(text.map(label)),
+        }
+    }
+
+    pub(super) fn action(&self) -> Result<String, Error> {
+        self.label("action")?.ok_or_else(|| self.error("`action` is empty"))
     }
 
     pub(super) fn number(&self, column: &str) -> Result<Option<f64>, Error> {
@@ -100,7 +111,8 @@ impl Row<'_> {
 
     /// The `path` column, [resolved](resolve).
     pub(super) fn path(&self) -> Result<PathBuf, Error> {
-        Ok(resolve(&self.folder.join(self.required("path")?.replace('\\', "/"))))
+        let path = self.text("path").ok_or_else(|| self.error("`path` is empty"))?;
+        Ok(resolve(&self.folder.join(path.replace('\\', "/"))))
     }
 
     fn parsed(
@@ -118,6 +130,23 @@ impl Row<'_> {
     }
 }
 
+/// A name in one spelling, since macOS stores `é` as two characters and the rest as one.
+pub(super) fn label(text: &str) -> String {
+    text.nfc().collect()
+}
+
+/// A cell that a spreadsheet shows as `text` and does not run.
+pub(crate) fn text_cell(text: &str) -> String {
+    if text.starts_with(FORMULA_STARTS) { format!("'{text}") } else { text.into() }
+}
+
+/// A cell that leads from `table` back to `path`: relative if it lies below the table's folder.
+pub(crate) fn path_cell(table: &Path, path: &Path) -> String {
+    let (table, path) = (resolve(table), resolve(path));
+    let relative = table.parent().and_then(|folder| path.strip_prefix(folder).ok());
+    text_cell(&relative.unwrap_or(&path).to_string_lossy())
+}
+
 /// Seconds written as `62.5` or `0:01:02.5`. `1:02` could be minutes or hours, and is neither.
 pub(crate) fn clock_seconds(text: &str) -> Option<f64> {
     let part = |text: &str| text.parse().ok().filter(|&part: &f64| part >= 0.0);
@@ -129,7 +158,7 @@ pub(crate) fn clock_seconds(text: &str) -> Option<f64> {
 }
 
 /// One spelling for all the ways to a file: its folder's canonical path, and its own name.
-pub(super) fn resolve(path: &Path) -> PathBuf {
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
     let resolved = match path.parent().zip(path.file_name()) {
         Some((folder, name)) => folder.canonicalize().map(|folder| folder.join(name)),

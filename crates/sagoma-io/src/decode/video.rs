@@ -62,6 +62,10 @@ impl Video {
         Ok(Self { path: name.into(), process, pictures, log: Log::default(), clock })
     }
 
+    pub(crate) fn process(&self) -> &Process {
+        &self.process
+    }
+
     /// Decides, once the pictures have stopped, whether the video was whole.
     fn finish(&mut self) -> Result<(), Error> {
         for line in &self.process.log {
@@ -70,7 +74,7 @@ impl Video {
         let status = self.process.wait().map_err(|cause| Error::read(&self.path, cause))?;
         let log = &self.log;
         let glitch_in_tail = log.glitch_at.is_some_and(|frame| frame + TAIL >= log.frames);
-        match (&log.cut_short, &log.first_error) {
+        match (&log.cut_short, &log.error) {
             (Some(cause), _) => Err(Error::truncated(&self.path, cause)),
             (_, Some(cause)) if !status.success() || log.frames == 0 => {
                 Err(Error::decode(&self.path, format!("ffmpeg says \"{cause}\"")))
@@ -137,7 +141,7 @@ struct Log {
     duration: Option<f64>,
     size: Size,
     frames: usize,
-    first_error: Option<String>,
+    error: Option<String>,
     cut_short: Option<String>,
     glitch_at: Option<usize>,
 }
@@ -169,9 +173,12 @@ impl Log {
             } else if GLITCH.iter().any(|mark| text.contains(mark)) {
                 self.glitch_at = Some(self.frames);
             }
-            if level == Level::Error && self.first_error.is_none() {
-                let no_video = text.contains("matches no streams");
-                self.first_error = Some(if no_video { "no video stream".into() } else { text });
+            if text.contains("matches no streams") {
+                self.error = Some("no video stream".into());
+            } else if level == Level::Error && self.error.is_none() {
+                // What follows the last colon is the cause. Before it stands the input's name,
+                // which may hold a password.
+                self.error = text.rsplit(": ").next().map(String::from);
             }
         }
         None
