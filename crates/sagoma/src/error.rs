@@ -19,6 +19,9 @@ pub enum Error {
     /// A segmenter's or the tracker's settings were refused.
     #[error(transparent)]
     Segment(#[from] sagoma_segment::Error),
+    /// A descriptor's settings were refused.
+    #[error(transparent)]
+    Represent(#[from] sagoma_represent::Error),
     /// A learner refused its settings or its data.
     #[error(transparent)]
     Learn(#[from] sagoma_learn::Error),

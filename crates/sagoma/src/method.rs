@@ -6,16 +6,25 @@
 //! [`Trainer::train_with`](crate::Trainer::train_with) or
 //! [`Trainer::evaluate_with`](crate::Trainer::evaluate_with).
 
+mod exemplars;
+mod ica;
 mod lesson;
+mod moments;
+mod rows;
+mod sheet;
+mod som;
 mod templates;
 
 use rayon::prelude::*;
 use sagoma_core::{Descriptor, FrameBuf, Scores};
 use sagoma_learn::Fold;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
+pub use ica::{IcaRecogniser, IcaSettings, StoredIca};
 pub use lesson::Lesson;
+pub use moments::{MomentsRecogniser, MomentsSettings, StoredMoments};
+pub use som::{Pooling, SomRecogniser, SomSettings, StoredSom};
 pub use templates::{TemplatesRecogniser, TemplatesSettings};
 
 use crate::Error;
@@ -115,7 +124,8 @@ pub struct Picture {
 }
 
 /// One window length, an answer on every frame, and a majority filter over those answers.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct FixedCadence {
     /// The length of the window.
     pub seconds: f64,

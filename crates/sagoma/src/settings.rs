@@ -6,7 +6,7 @@ use std::str::FromStr;
 use sagoma_fuse::{Fusion, FusionSettings};
 use serde::{Deserialize, Serialize};
 
-use crate::method::TemplatesSettings;
+use crate::method::{IcaSettings, MomentsSettings, SomSettings, TemplatesSettings};
 use crate::{Error, IGNORE, Vision};
 
 /// One of the built-in methods.
@@ -16,16 +16,25 @@ pub enum MethodName {
     /// Templates of outline and optical flow, with kernel ridge regression.
     #[default]
     Templates,
+    /// Posture prototypes on a self-organising map, with a perceptron.
+    Som,
+    /// Affine moment invariants, with support vector machines.
+    Moments,
+    /// Motion history in a basis of independent components, with the nearest template.
+    Ica,
 }
 
 impl MethodName {
     /// All of them.
-    pub const ALL: [Self; 1] = [Self::Templates];
+    pub const ALL: [Self; 4] = [Self::Templates, Self::Som, Self::Moments, Self::Ica];
 
     /// The name on the command line and in files.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Templates => "templates",
+            Self::Som => "som",
+            Self::Moments => "moments",
+            Self::Ica => "ica",
         }
     }
 }
@@ -33,10 +42,11 @@ impl MethodName {
 /// Evaluates `$body` with `$method` bound to the settings of the method that `$settings` name.
 macro_rules! with_method {
     ($settings:expr, $method:ident => $body:expr) => {
-        match $settings {
-            $crate::Settings {
-                method: $crate::MethodName::Templates, templates: $method, ..
-            } => $body,
+        match ($settings.method, $settings) {
+            ($crate::MethodName::Templates, $crate::Settings { templates: $method, .. }) => $body,
+            ($crate::MethodName::Som, $crate::Settings { som: $method, .. }) => $body,
+            ($crate::MethodName::Moments, $crate::Settings { moments: $method, .. }) => $body,
+            ($crate::MethodName::Ica, $crate::Settings { ica: $method, .. }) => $body,
         }
     };
 }
@@ -79,6 +89,12 @@ pub struct Settings {
     pub vision: Vision,
     /// The default method.
     pub templates: TemplatesSettings,
+    /// The `som` method.
+    pub som: SomSettings,
+    /// The `moments` method.
+    pub moments: MomentsSettings,
+    /// The `ica` method.
+    pub ica: IcaSettings,
 }
 
 /// Losing one known clip in twenty turns away most untrained actions.
@@ -95,6 +111,9 @@ impl Default for Settings {
             combiners: FusionSettings::default(),
             vision: Vision::default(),
             templates: TemplatesSettings::default(),
+            som: SomSettings::default(),
+            moments: MomentsSettings::default(),
+            ica: IcaSettings::default(),
         }
     }
 }
@@ -107,7 +126,9 @@ impl Settings {
 
     /// The settings of a method's paper. `templates` has no paper, and keeps its defaults.
     pub fn paper(method: MethodName) -> Self {
-        Self::new(method)
+        let (som, moments, ica) =
+            (SomSettings::paper(), MomentsSettings::paper(), IcaSettings::paper());
+        Self { som, moments, ica, ..Self::new(method) }
     }
 
     /// Checks what can be checked before any clip is read.

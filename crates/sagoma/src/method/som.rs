@@ -1,0 +1,175 @@
+//! Posture prototypes, fuzzy action vectors and a perceptron: Iosifidis, Tefas and Pitas,
+//! "View-invariant action recognition based on artificial neural networks", IEEE TNNLS 23(3), 2012.
+
+mod vocabulary;
+
+use ndarray::{Array1, Array2, Axis};
+use sagoma_core::Classifier;
+use sagoma_learn::{
+    Lattice, Mlp, MlpParams, MlpParts, Scaler, ScalerParams, ScalerParts, SomParams,
+};
+use sagoma_represent::{Posture, PostureDescriptor, PostureSettings};
+use serde::{Deserialize, Serialize};
+
+pub use self::vocabulary::Pooling;
+use self::vocabulary::{StoredVocabulary, Vocabulary};
+use super::exemplars::{Exemplars, StoredExemplars};
+use super::{FixedCadence, Lesson, Method, Picture, Recogniser, Verdict, rows};
+use crate::Error;
+
+/// Settings of the `som` method. The default is the best that we know.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SomSettings {
+    /// How silhouettes become postures.
+    pub postures: PostureSettings,
+    /// The map whose units are the prototypes.
+    pub map: SomParams,
+    /// The map learns from no more postures than this, shared evenly among the actions.
+    pub map_postures: usize,
+    /// How the postures of a clip become its action vector.
+    pub pooling: Pooling,
+    /// How action vectors are standardised.
+    pub scaler: ScalerParams,
+    /// The network that names the action, and the one that names the view.
+    pub network: MlpParams,
+    /// How a stream is cut into windows; `None` to follow the lengths of the training clips.
+    pub cadence: Option<FixedCadence>,
+}
+
+impl Default for SomSettings {
+    fn default() -> Self {
+        Self {
+            postures: PostureSettings::default(),
+            map: SomParams {
+                lattice: Lattice { width: 16, height: 16 },
+                passes: 12,
+                final_radius: Some(0.25),
+                ..SomParams::default()
+            },
+            map_postures: 6000,
+            pooling: Pooling::default(),
+            scaler: ScalerParams { floor: 2.0 },
+            network: MlpParams { passes: 100, ..MlpParams::default() },
+            cadence: None,
+        }
+    }
+}
+
+impl SomSettings {
+    /// The paper's settings. Its window of 21 frames is taken at 25 frames a second.
+    pub fn paper() -> Self {
+        Self {
+            postures: PostureSettings::paper(),
+            map: SomParams::paper(),
+            map_postures: 50_000,
+            pooling: Pooling::paper(),
+            scaler: ScalerParams::default(),
+            network: MlpParams::paper(),
+            cadence: Some(FixedCadence { seconds: 0.8, answers: 11 }),
+        }
+    }
+}
+
+/// A fitted `som` method.
+#[derive(Clone, Debug)]
+pub struct SomRecogniser {
+    vocabulary: Vocabulary,
+    scaler: Scaler,
+    actions: Mlp,
+    views: Option<Mlp>,
+    exemplars: Exemplars,
+}
+
+/// What a model file holds of a [`SomRecogniser`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StoredSom {
+    vocabulary: StoredVocabulary,
+    scaler: ScalerParts,
+    actions: MlpParts,
+    views: Option<MlpParts>,
+    exemplars: StoredExemplars,
+}
+
+impl Method for SomSettings {
+    type Recogniser = SomRecogniser;
+
+    fn descriptor(&self) -> Result<PostureDescriptor, Error> {
+        self.pooling.validate()?;
+        Ok(PostureDescriptor::new(self.postures.clone())?)
+    }
+
+    fn fit(&self, lesson: &Lesson<'_, Vec<Posture>>) -> Result<SomRecogniser, Error> {
+        let vocabulary = Vocabulary::fit(self, lesson)?;
+        let vectors = rows::matrix(&lesson.samples, |postures| vocabulary.action_vector(postures))?;
+        let scaler = self.scaler.train(vectors.view())?;
+        let standard: Array2<f32> = scaler.standardise(vectors.view())?;
+        let network = MlpParams { seed: self.network.seed ^ lesson.seed, ..self.network.clone() };
+        let (actions, views) = rayon::join(
+            || network.train(standard.view(), &lesson.labels),
+            || lesson.learn_views(standard.view(), 0..standard.nrows(), |x, y| network.train(x, y)),
+        );
+        let exemplars = Exemplars::fit(vectors.view(), lesson)?;
+        Ok(SomRecogniser { vocabulary, scaler, actions: actions?, views: views?, exemplars })
+    }
+
+    fn cadence(&self) -> Option<FixedCadence> {
+        self.cadence
+    }
+}
+
+impl Recogniser for SomRecogniser {
+    const NAME: &'static str = "som";
+    type Descriptor = PostureDescriptor;
+    type Stored = StoredSom;
+
+    fn descriptor(&self) -> &PostureDescriptor {
+        self.vocabulary.descriptor()
+    }
+
+    fn judge(&self, postures: &Vec<Posture>) -> Result<Verdict, Error> {
+        let vector: Array1<f32> = self.vocabulary.action_vector(postures)?;
+        let standard = Vec::from_iter(self.scaler.standardise(vector.view().insert_axis(Axis(0)))?);
+        let scores = self.actions.scores(&standard)?;
+        let views = self.views.as_ref().map(|network| network.scores(&standard)).transpose()?;
+        let strangeness = self.exemplars.strangeness(vector.view(), &scores)?;
+        Ok(Verdict { scores, strangeness, view: views.and_then(|views| views.best()) })
+    }
+
+    fn export(&self, postures: &Vec<Posture>) -> Result<Vec<f32>, Error> {
+        Ok(self.vocabulary.action_vector(postures)?.to_vec())
+    }
+
+    fn pictures(&self) -> Vec<Picture> {
+        self.vocabulary.pictures()
+    }
+
+    fn store(&self) -> StoredSom {
+        StoredSom {
+            vocabulary: self.vocabulary.store(),
+            scaler: self.scaler.parts().clone(),
+            actions: self.actions.parts().clone(),
+            views: self.views.as_ref().map(|network| network.parts().clone()),
+            exemplars: self.exemplars.store(),
+        }
+    }
+
+    fn restore(stored: StoredSom, classes: usize, views: usize) -> Result<Self, Error> {
+        let vocabulary = Vocabulary::restore(stored.vocabulary, classes)?;
+        let features = vocabulary.features();
+        let restored = Self {
+            vocabulary,
+            scaler: Scaler::from_parts(stored.scaler)?,
+            actions: Mlp::from_parts(stored.actions)?,
+            views: stored.views.map(Mlp::from_parts).transpose()?,
+            exemplars: Exemplars::restore(stored.exemplars, features, classes)?,
+        };
+        let fits = restored.scaler.features() == features
+            && (restored.actions.features(), restored.actions.classes()) == (features, classes)
+            && restored
+                .views
+                .iter()
+                .all(|net| net.features() == features && net.classes() <= views);
+        fits.then_some(restored).ok_or_else(|| Error::damaged("its networks do not fit its map"))
+    }
+}
