@@ -1,1 +1,4 @@
-//! Inputs and timing shared by the benchmarks.
+//! Real inputs for the benchmarks, and the harness that times Sagoma beside its peers.
+
+pub mod data;
+pub mod peers;

@@ -1,0 +1,7 @@
+//! Sagoma beside its peers: `cargo bench -p sagoma-benches --bench peers -- --help`.
+
+mod learn;
+
+fn main() -> anyhow::Result<()> {
+    sagoma_benches::peers::Bench::main(&[learn::run])
+}
