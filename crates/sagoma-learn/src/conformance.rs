@@ -254,3 +254,5 @@ conforms!(som: squared_distances Som, SomParams, SomParams::default(),
     SomParams { rate: 1.5, ..<_>::default() });
 conforms!(svm: classifier Svm, SvmParams, SvmParams::default(),
     SvmParams { c: 0.0, ..<_>::default() });
+conforms!(ridge: classifier Ridge, RidgeParams, RidgeParams::default(),
+    RidgeParams { regularisation: 0.0, ..<_>::default() });

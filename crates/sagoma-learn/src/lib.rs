@@ -43,6 +43,7 @@ mod kernel;
 mod linfa_traits;
 mod mlp;
 mod nearest;
+mod ridge;
 mod scaler;
 #[cfg(test)]
 mod scikit_learn;
@@ -61,6 +62,7 @@ pub use ica::{Contrast, IcaBasis, IcaParams, IcaParts};
 pub use linfa_traits::Valid;
 pub use mlp::{Layer, Mlp, MlpParams, MlpParts};
 pub use nearest::{Match, NearestParams, NearestParts, NearestTemplate, Threshold};
+pub use ridge::{Mirror, Response, Ridge, RidgeParams, RidgeParts};
 pub use scaler::{Scaler, ScalerParams, ScalerParts};
 pub use som::{BinaryRows, Lattice, Som, SomParams, SomParts, SomRule, Winners};
 pub use svm::{Balance, Gamma, GridSearch, Svm, SvmGrid, SvmParams, SvmParts};
