@@ -31,6 +31,7 @@
 //! | Read one file or folder | [`Clip`] |
 //! | Read cameras, streams or several files in step | [`Feeds`], [`Source`] |
 //! | List labelled clips and events | [`Dataset`], [`TrueEvent`], [`Index`] |
+//! | Pair frames with their ground truth | [`TrueMasks`] |
 //! | Write without harming a file | [`Output`] |
 //! | Write pictures | [`VideoWriter`], [`MaskFolder`], [`png`], [`Overlay`] |
 //! | Write results | [`EventWriter`], [`write_descriptors`] |
@@ -43,6 +44,7 @@ mod ffmpeg;
 mod listing;
 mod live;
 mod overlay;
+mod truth;
 mod working;
 mod write;
 
@@ -53,6 +55,7 @@ pub use dataset::{Dataset, Entry, Index, TrueEvent};
 pub use error::Error;
 pub use live::{Arrival, FeedSettings, Feeds, MAX_CAMERAS, Source, hide_passwords};
 pub use overlay::{Colour, Overlay};
+pub use truth::TrueMasks;
 pub use write::{
     EventRecord, EventWriter, MaskFolder, Output, VideoWriter, png, write_descriptors,
 };

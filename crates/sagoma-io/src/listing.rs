@@ -36,6 +36,16 @@ pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     Ok(names.iter().map(|name| folder.join(name)).collect())
 }
 
+/// The frames of a folder of images, in order.
+pub(crate) fn images(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let mut paths = children(folder)?;
+    paths.retain(|path| is_image(path));
+    if paths.is_empty() {
+        return Err(Error::no_frames(folder, "the folder has no PNG, JPEG, BMP or PNM images"));
+    }
+    Ok(paths)
+}
+
 /// The video files and the folders of images at any depth below `folder`.
 pub(crate) fn clips_below(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut clips = Vec::new();

@@ -7,7 +7,7 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use sagoma_core::{FrameBuf, PixelFormat, Size, Timestamp};
 
 use super::{Decoder, claimed_size};
-use crate::{Error, listing};
+use crate::Error;
 
 pub(super) struct Images {
     paths: Vec<PathBuf>,
@@ -20,15 +20,6 @@ pub(super) struct Images {
 impl Images {
     pub(super) fn new(paths: Vec<PathBuf>, fps: f64) -> Self {
         Self { paths, next: 0, fps, format: None, size: Size::default() }
-    }
-
-    pub(super) fn in_folder(folder: &Path, fps: f64) -> Result<Self, Error> {
-        let mut paths = listing::children(folder)?;
-        paths.retain(|path| listing::is_image(path));
-        if paths.is_empty() {
-            return Err(Error::no_frames(folder, "the folder has no PNG, JPEG, BMP or PNM images"));
-        }
-        Ok(Self::new(paths, fps))
     }
 }
 

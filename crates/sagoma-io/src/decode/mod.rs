@@ -30,7 +30,7 @@ pub(crate) trait Decoder: Send {
 
 pub(crate) fn open(path: &Path, settings: &ReadSettings) -> Result<Box<dyn Decoder>, Error> {
     if path.is_dir() {
-        return Ok(Box::new(Images::in_folder(path, settings.fps)?));
+        return Ok(Box::new(Images::new(listing::images(path)?, settings.fps)));
     }
     let mut file = BufReader::new(File::open(path).map_err(|cause| Error::read(path, cause))?);
     let head = file.fill_buf().map_err(|cause| Error::read(path, cause))?;

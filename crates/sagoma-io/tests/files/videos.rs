@@ -30,8 +30,9 @@ fn odd_sizes_depths_names_and_audio_are_read() {
         let frames = read(&folder.path().join(name));
         let format = if name == "grey.mkv" { PixelFormat::Grey } else { PixelFormat::Rgb };
         assert_eq!((frames.len(), frames[15].0), (30, 0.5), "{name}");
+        // Halving the colour planes alone costs 4 levels, also when ffmpeg decodes them.
         assert!(
-            difference(&frames[15].1, &scene(size, 15).view().converted(format)) < 3.5,
+            difference(&frames[15].1, &scene(size, 15).view().converted(format)) < 4.5,
             "{name}"
         );
     }
