@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use params::IcaParams;
 pub use rotation::Contrast;
 
-use crate::kernel::{Panel, map_rows, multiply_add};
+use crate::kernel::{Panel, Strided, map_rows, multiply_add};
 use crate::linfa_traits::transformer;
 use crate::stored::stored;
 use crate::{Convergence, Error, check};
@@ -102,12 +102,8 @@ impl IcaBasis {
         let set = InstructionSet::preferred();
         Ok(map_rows(images, self.components(), |images| {
             let mut weights = Panel::zeros(images.nrows(), self.components());
-            multiply_add(
-                set,
-                Panel::from_view(images).strided(),
-                &self.pseudoinverse,
-                &mut weights,
-            );
+            let images = images.as_standard_layout();
+            multiply_add(set, Strided::of(&images), &self.pseudoinverse, &mut weights);
             weights
         }))
     }

@@ -136,7 +136,9 @@ pub(crate) use {classifier, learner, transformer};
 /// The column of the highest value in each row, and the first of several.
 pub(crate) fn best_of_rows(values: ndarray::ArrayView2<'_, f32>) -> Vec<usize> {
     let best = |row: ndarray::ArrayView1<'_, f32>| {
-        (0..row.len()).fold(0, |best, i| if row[i] > row[best] { i } else { best })
+        let higher =
+            |best: (usize, f32), (i, &value)| if value > best.1 { (i, value) } else { best };
+        row.iter().enumerate().fold((0, f32::NEG_INFINITY), higher).0
     };
     values.rows().into_iter().map(best).collect()
 }

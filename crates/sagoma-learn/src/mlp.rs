@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use params::MlpParams;
 
-use crate::kernel::{Panel, map_rows};
+use crate::kernel::{Panel, Strided, map_rows};
 use crate::linfa_traits::classifier;
 use crate::stored::stored;
 use crate::{Convergence, Error, check};
@@ -99,11 +99,13 @@ impl Mlp {
         check::input(samples, self.features())?;
         let set = InstructionSet::preferred();
         Ok(map_rows(samples, self.classes(), |samples| {
-            self.packed.iter().fold(Panel::from_view(samples), |inputs, layer| {
-                let mut outputs = Panel::default();
-                layer.forward(set, &inputs, &mut outputs);
-                outputs
-            })
+            let (mut inputs, mut outputs) = (Panel::default(), Panel::default());
+            self.packed[0].forward(set, Strided::of(&samples.as_standard_layout()), &mut outputs);
+            for layer in &self.packed[1..] {
+                std::mem::swap(&mut inputs, &mut outputs);
+                layer.forward(set, inputs.strided(), &mut outputs);
+            }
+            outputs
         }))
     }
 }

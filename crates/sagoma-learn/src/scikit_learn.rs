@@ -15,7 +15,7 @@ struct Answers {
     decisions: Array2<f32>,
     balanced_decisions: Array2<f32>,
     mixtures: Array2<f32>,
-    sources: [Array2<f32>; 3],
+    sources: [Array2<f32>; 2],
 }
 
 fn answers() -> Answers {
@@ -45,7 +45,7 @@ fn svm_decisions_match() {
 #[test]
 fn ica_sources_match_up_to_order_and_sign() {
     let Answers { mixtures, sources, .. } = answers();
-    let contrasts = [Contrast::LogCosh, Contrast::Gaussian, Contrast::Kurtosis];
+    let contrasts = [Contrast::LogCosh, Contrast::Gaussian];
     for (contrast, expected) in contrasts.into_iter().zip(sources) {
         let params =
             IcaParams { components: Some(3), contrast, tolerance: 1e-10, ..<_>::default() };

@@ -10,6 +10,9 @@ use super::IcaParams;
 use crate::{Error, SymmetricEigen};
 
 /// The function `G` whose mean over a source FastICA drives away from its mean over a Gaussian.
+///
+/// Kurtosis is left out. On small whole-numbered data it can be exactly that of a Gaussian, where
+/// a step has no direction and linfa-ica panics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Contrast {
@@ -17,8 +20,6 @@ pub enum Contrast {
     LogCosh,
     /// `-exp(-u² / 2)`, for sparse sources such as parts of pictures.
     Gaussian,
-    /// `u⁴ / 4`: the cheapest, and the most swayed by outliers.
-    Kurtosis,
 }
 
 impl Contrast {
@@ -30,7 +31,6 @@ impl Contrast {
                 let bell = (-u * u / 2.0).exp();
                 (u * bell, (1.0 - u * u) * bell)
             }
-            Self::Kurtosis => (u.powi(3), 3.0 * u * u),
         }
     }
 }
@@ -41,7 +41,6 @@ pub(super) fn turn(params: &IcaParams, white: Array2<f64>) -> Result<Array2<f64>
     let function = match params.contrast {
         Contrast::LogCosh => GFunc::Logcosh(1.0),
         Contrast::Gaussian => GFunc::Exp,
-        Contrast::Kurtosis => GFunc::Cube,
     };
     let length = white.ncols() as f64;
     let pixels = DatasetBase::from(white.reversed_axes());
@@ -54,12 +53,7 @@ pub(super) fn turn(params: &IcaParams, white: Array2<f64>) -> Result<Array2<f64>
         .map_err(Error::numerical)?;
     // Its sources have length 1, where ours have variance 1.
     let sources: Array2<f64> = ica.predict(&pixels.records);
-    let sources = sources.reversed_axes() * length.sqrt();
-    // Where the contrast is flat, as on a source that it cannot tell from a Gaussian, a step has
-    // no direction and collapses the basis. No turn is then better than any other.
-    let departure = sources.dot(&sources.t()) / length - Array2::<f64>::eye(sources.nrows());
-    let is_white = departure.iter().all(|cell| cell.abs() < 1e-4);
-    Ok(if is_white { sources } else { pixels.records.reversed_axes() })
+    Ok(sources.reversed_axes() * length.sqrt())
 }
 
 /// `1 - |cos|` of the widest angle by which one more step would turn a source. linfa-ica does not

@@ -5,7 +5,7 @@ use sagoma_core::strategies;
 use super::*;
 use crate::testing::{assert_close, squared_distances, uniform};
 
-const CONTRASTS: [Contrast; 3] = [Contrast::LogCosh, Contrast::Gaussian, Contrast::Kurtosis];
+const CONTRASTS: [Contrast; 2] = [Contrast::LogCosh, Contrast::Gaussian];
 
 /// Sparse sources, and mixtures of them.
 fn mixtures(sources: usize, images: usize, seed: u64) -> (Array2<f32>, Array2<f32>) {

@@ -1,6 +1,6 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x16, prelude::*};
-use ndarray::{ArrayView2, ShapeBuilder};
+use ndarray::{ArrayView1, ArrayView2, ShapeBuilder};
 
 use super::Strided;
 
@@ -57,8 +57,15 @@ impl Panel {
     /// Becomes [`Panel::from_view`], reusing its memory.
     pub(crate) fn assign(&mut self, cells: ArrayView2<'_, f32>) {
         self.reset(cells.nrows(), cells.ncols());
-        for (index, row) in cells.rows().into_iter().enumerate() {
-            ndarray::aview_mut1(self.row_mut(index)).assign(&row);
+        cells.outer_iter().enumerate().for_each(|(index, row)| self.set_row(index, row));
+    }
+
+    #[inline]
+    pub(crate) fn set_row(&mut self, row: usize, values: ArrayView1<'_, f32>) {
+        let cells = self.row_mut(row);
+        match values.as_slice() {
+            Some(values) => cells.copy_from_slice(values),
+            None => cells.iter_mut().enumerate().for_each(|(index, cell)| *cell = values[index]),
         }
     }
 
@@ -66,6 +73,7 @@ impl Panel {
     pub(crate) fn repeat(&mut self, source: &Self, rows: usize) {
         (self.rows, self.columns) = (rows, source.columns);
         self.lines.clear();
+        self.lines.reserve(rows * self.width());
         (0..rows).for_each(|_| self.lines.extend_from_slice(source.row_lines(0)));
     }
 

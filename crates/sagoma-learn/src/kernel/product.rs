@@ -5,6 +5,7 @@
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
+use ndarray::{CowArray, Ix2};
 use rayon::prelude::*;
 use sagoma_core::InstructionSet;
 
@@ -16,7 +17,7 @@ const DEPTH: usize = 256;
 /// A product of fewer multiplications ends before another thread has woken.
 const PARALLEL_WORK: usize = 1 << 23;
 
-/// A borrowed matrix, read a cell at a time.
+/// A borrowed matrix, stored by rows or by columns: one of its steps is 1.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Strided<'a> {
     cells: &'a [f32],
@@ -30,6 +31,17 @@ impl<'a> Strided<'a> {
     #[inline]
     pub(crate) fn new(cells: &'a [f32], rows: usize, columns: usize, row_step: usize) -> Self {
         Self { cells, rows, columns, row_step, column_step: 1 }
+    }
+
+    /// Views an array in standard layout.
+    pub(crate) fn of(array: &'a CowArray<'_, f32, Ix2>) -> Self {
+        let (rows, columns) = array.dim();
+        Self::new(array.as_slice().expect("standard layout"), rows, columns, columns)
+    }
+
+    #[inline]
+    pub(crate) fn rows(self) -> usize {
+        self.rows
     }
 
     #[inline]
@@ -109,6 +121,9 @@ fn multiply_band<S: Simd, const ROWS: usize, const LINES: usize>(
 }
 
 /// Adds to `ROWS` rows of the `LINES` lines from `first`, and gives `LINES`.
+///
+/// Compiled apart from its callers, it has the registers to itself.
+#[inline(never)]
 #[simd]
 fn multiply_tile<S: Simd, const ROWS: usize, const LINES: usize>(
     simd: S,
@@ -118,21 +133,32 @@ fn multiply_tile<S: Simd, const ROWS: usize, const LINES: usize>(
     width: usize,
     first: usize,
 ) -> usize {
+    assert!(first < width && LINES <= width - first);
     let mut tile = [[f32x16::splat(simd, 0.0); LINES]; ROWS];
     for (row, tile) in tile.iter_mut().enumerate() {
         for (cell, line) in tile.iter_mut().zip(&sum[row * width + first..][..LINES]) {
             *cell = line.load(simd);
         }
     }
-    let span = (ROWS - 1) * left.row_step + 1;
-    for (depth, right) in right.chunks_exact(width).enumerate() {
-        let column = &left.cells[depth * left.column_step..][..span];
-        let right = &right[first..][..LINES];
-        for (row, tile) in tile.iter_mut().enumerate() {
-            let factor = f32x16::splat(simd, column[row * left.row_step]);
-            for (cell, line) in tile.iter_mut().zip(right) {
-                *cell = line.load(simd).mul_add(factor, *cell);
+    // Slices are cut before each loop, so that it checks no bounds between its multiplications.
+    let depth = right.len() / width;
+    let right = right.chunks_exact(width);
+    if left.column_step == 1 {
+        let mut rows = [&left.cells[..depth]; ROWS];
+        for (row, cells) in rows.iter_mut().enumerate() {
+            *cells = &left.cells[row * left.row_step..][..depth];
+        }
+        for (index, right) in (0..depth).zip(right) {
+            let mut column = [0.0; ROWS];
+            for (cell, row) in column.iter_mut().zip(&rows) {
+                *cell = row[index];
             }
+            add_outer_product(simd, &column, &right[first..][..LINES], &mut tile);
+        }
+    } else {
+        let columns = left.cells.chunks(left.column_step).map_while(<[f32]>::first_chunk);
+        for (column, right) in columns.zip(right) {
+            add_outer_product(simd, column, &right[first..][..LINES], &mut tile);
         }
     }
     for (row, tile) in tile.iter().enumerate() {
@@ -141,6 +167,20 @@ fn multiply_tile<S: Simd, const ROWS: usize, const LINES: usize>(
         }
     }
     LINES
+}
+
+#[inline(always)]
+fn add_outer_product<S: Simd, const ROWS: usize, const LINES: usize>(
+    simd: S,
+    column: &[f32; ROWS],
+    row: &[Line],
+    tile: &mut [[f32x16<S>; LINES]; ROWS],
+) {
+    for (cells, &factor) in tile.iter_mut().zip(column) {
+        for (cell, line) in cells.iter_mut().zip(row) {
+            *cell = line.load(simd).mul_add(factor, *cell);
+        }
+    }
 }
 
 #[cfg(test)]

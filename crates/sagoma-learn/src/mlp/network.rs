@@ -6,7 +6,7 @@ use ndarray::Axis;
 use sagoma_core::InstructionSet;
 
 use super::Layer;
-use crate::kernel::{Line, Panel, exp, multiply_add};
+use crate::kernel::{Line, Panel, Strided, exp, multiply_add};
 
 /// With this and [`STEEPNESS`], a unit maps ±1 to ±1, so standard inputs give standard outputs.
 pub(super) const AMPLITUDE: f32 = 1.7159;
@@ -33,9 +33,9 @@ impl PackedLayer {
         }
     }
 
-    pub(super) fn forward(&self, set: InstructionSet, inputs: &Panel, outputs: &mut Panel) {
+    pub(super) fn forward(&self, set: InstructionSet, inputs: Strided<'_>, outputs: &mut Panel) {
         outputs.repeat(&self.biases, inputs.rows());
-        multiply_add(set, inputs.strided(), &self.weights, outputs);
+        multiply_add(set, inputs, &self.weights, outputs);
         dispatch!(set.level(), simd => activate(simd, outputs.lines_mut()));
     }
 }

@@ -2,7 +2,7 @@
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
-use ndarray::{ArrayView2, aview_mut1};
+use ndarray::ArrayView2;
 use sagoma_core::InstructionSet;
 
 use super::network::{PackedLayer, slope};
@@ -60,14 +60,14 @@ impl<'a> Trainer<'a> {
         self.signals[0].reset(rows.len(), samples.ncols());
         self.deltas.reset(rows.len(), self.layers[depth - 1].biases.columns());
         for (turn, &row) in rows.iter().enumerate() {
-            aview_mut1(self.signals[0].row_mut(turn)).assign(&samples.row(row));
+            self.signals[0].set_row(turn, samples.row(row));
             let targets = self.deltas.row_mut(turn);
             targets.fill(-TARGET);
             targets[labels[row]] = TARGET;
         }
         for (index, layer) in self.layers.iter().enumerate() {
             let (inputs, outputs) = self.signals.split_at_mut(index + 1);
-            layer.forward(set, &inputs[index], &mut outputs[0]);
+            layer.forward(set, inputs[index].strided(), &mut outputs[0]);
         }
 
         let (outputs, rate) = (&self.signals[depth], self.params.rate / rows.len() as f32);

@@ -57,7 +57,7 @@ def signals(random: np.random.Generator) -> dict[str, object]:
 
     return {
         "mixtures": stored(mixtures),
-        "sources": [sources(contrast) for contrast in ("logcosh", "exp", "cube")],
+        "sources": [sources(contrast) for contrast in ("logcosh", "exp")],
     }
 
 

@@ -21,10 +21,10 @@ use crate::{Convergence, Error};
 const FIRST_SAMPLES: usize = 32;
 
 /// A sample this little outside the margin often crosses it in the next round, so it is kept near.
-const NEAR_MARGIN: f32 = 1.05;
+const NEAR_MARGIN: f32 = 1.2;
 
 /// After this many rounds no sample leaves the working set, so that the rounds must end.
-const PRUNING_ROUNDS: usize = 12;
+const PRUNING_ROUNDS: usize = 20;
 
 /// The decision value of a class with no samples: finite, and under any that a machine gives.
 const ABSENT: f32 = -1000.0;
@@ -79,7 +79,8 @@ impl<'a> Problem<'a> {
                 return Ok(machine);
             }
             outside.sort_by(|&a, &b| margins[a].total_cmp(&margins[b]));
-            outside.truncate(working.len().max(FIRST_SAMPLES));
+            // An early solution misjudges many samples that the next would get right unaided.
+            outside.truncate((working.len() / 2).max(FIRST_SAMPLES));
             round += 1;
             if round <= PRUNING_ROUNDS {
                 working.retain(|&row| margins[row] < NEAR_MARGIN);
