@@ -1,274 +1,190 @@
-//! Lab version
-#![allow(missing_docs)]
-use crate::flow::{FlowVector, knob, optical_flow};
-use sagoma_core::{Descriptor, Point, Sighting, Silhouette, Timed};
+//! Motion templates: what a body's outline and its optical flow did over a window.
+//!
+//! Each frame gives a [`Glimpse`]: the outline's normals and the flow, as arrows. A window lays
+//! one steady square over its glimpses, and counts the arrows by place and by direction. The
+//! counts are gathered in several ways, each of which is one [`Template`]. Each template is
+//! square-rooted and scaled to a fixed length, so a squared distance between two descriptors is a
+//! weighted sum of Hellinger distances.
+//!
+//! Nothing depends on where the person is, how large they are, or how many frames there are.
+//! Time is measured in accumulated motion, so pauses count for nothing. Masks and video give
+//! comparable descriptors, since flow does not depend on contrast.
 
+mod glimpse;
+mod picture;
+mod roses;
+mod stage;
+mod tally;
+#[cfg(test)]
+mod tests;
+
+use fearless_simd::dispatch;
+use sagoma_core::{Descriptor, FrameBuf, InstructionSet, Sighting, Timed};
+
+pub use glimpse::Glimpse;
+
+use roses::{DIRECTIONS, mirrored_direction};
+use stage::Stage;
+use tally::Tally;
+
+/// The stages of an action that are told apart.
+const PHASES: usize = 5;
+
+/// One way of gathering arrows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Template {
+    /// The flow in each phase.
+    FlowByPhase,
+    /// The same in a square around the moving parts alone, which shows the path of a hand
+    /// wherever and however large it is drawn.
+    GestureByPhase,
+    /// The flow in that square while the body is low, and while it is high.
+    GestureByHeight,
+    /// The outline while the body is low, and while it is high. With the last, it shows how the
+    /// limbs keep time with the bounce, wherever in a cycle the window starts.
+    OutlineByHeight,
+    /// How much the outline varies.
+    OutlineSpread,
+    /// The edges of the region that the body is sometimes in and sometimes not.
+    Sweep,
+    /// The edges of the region that changes from frame to frame.
+    Flicker,
+}
+
+/// A template's place in the descriptor.
+struct Layout {
+    template: Template,
+    slices: usize,
+    /// Cells along each side.
+    cells: usize,
+    /// Its squared length.
+    weight: f32,
+}
+
+/// Finer cells suit fewer slices. Accuracy is flat around these weights, which add up to 1 with
+/// those of the gauges.
+const TEMPLATES: [Layout; 7] = [
+    Layout { template: Template::FlowByPhase, slices: PHASES, cells: 6, weight: 0.21 },
+    Layout { template: Template::GestureByPhase, slices: PHASES, cells: 4, weight: 0.105 },
+    Layout { template: Template::GestureByHeight, slices: 2, cells: 6, weight: 0.105 },
+    Layout { template: Template::OutlineByHeight, slices: 2, cells: 8, weight: 0.105 },
+    Layout { template: Template::OutlineSpread, slices: 1, cells: 8, weight: 0.16 },
+    Layout { template: Template::Sweep, slices: 1, cells: 8, weight: 0.105 },
+    Layout { template: Template::Flicker, slices: 1, cells: 8, weight: 0.105 },
+];
+
+/// A quantity that is compared by ratio, coded as a bump on a scale of octaves.
+struct Gauge {
+    /// Differences well below this do not count.
+    floor: f32,
+    weight: f32,
+}
+
+/// Speed of travel, height of bounce and speed of rising and sinking, in sides of the square.
+const GAUGES: [Gauge; 3] = [
+    Gauge { floor: 0.1, weight: 0.058 },
+    Gauge { floor: 0.003, weight: 0.031 },
+    Gauge { floor: 0.03, weight: 0.016 },
+];
+/// The marks of a gauge, half an octave apart, from two octaves under its floor.
+const MARKS: usize = 20;
+
+impl Layout {
+    const fn length(&self) -> usize {
+        self.slices * self.cells * self.cells * DIRECTIONS
+    }
+}
+
+impl Gauge {
+    fn read(&self, value: f32) -> impl Iterator<Item = f32> {
+        let octaves = (1.0 + value / self.floor).log2().min(MARKS as f32 / 2.0 - 3.0);
+        let bump = std::array::from_fn::<_, MARKS, _>(|mark| {
+            (-(mark as f32 / 2.0 - 2.0 - octaves).powi(2) / 2.0).exp()
+        });
+        let scale = (self.weight / bump.iter().map(|height| height * height).sum::<f32>()).sqrt();
+        bump.into_iter().map(move |height| height * scale)
+    }
+}
+
+/// The descriptor of the default method: [`Self::LENGTH`] values from 0 up, of length at most 1.
+///
+/// ```
+/// use sagoma_core::{Descriptor, Run, Sighting, Silhouette, Size, Timed, Timestamp};
+/// use sagoma_represent::MotionTemplates;
+///
+/// // A bar that grows taller.
+/// let glimpse = |step: usize| {
+///     let silhouette: Silhouette = (20 - step..60).map(|y| Run::new(y, 25..35)).collect();
+///     let sighting = Sighting { silhouette: &silhouette, scene: Size::new(64, 64), frames: None };
+///     Timed { time: Timestamp::of_frame(step, 25.0), value: MotionTemplates.observe(&sighting) }
+/// };
+/// let descriptor = MotionTemplates.describe(&Vec::from_iter((0..10).map(glimpse))).unwrap();
+/// assert_eq!(descriptor.len(), MotionTemplates::LENGTH);
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct MotionTemplates;
-pub struct Glimpse {
-    silhouette: Silhouette,
-    spread: [f32; 2],
-    outline: Vec<(Point, [f32; 2])>,
-    flow: Vec<FlowVector>,
+
+impl MotionTemplates {
+    /// The number of values in a descriptor.
+    pub const LENGTH: usize = {
+        let (mut length, mut index) = (GAUGES.len() * MARKS, 0);
+        while index < TEMPLATES.len() {
+            length += TEMPLATES[index].length();
+            index += 1;
+        }
+        length
+    };
+
+    /// For each value, the one that it changes places with when the video is mirrored.
+    pub fn mirror_partners() -> Vec<usize> {
+        let mut partners = Vec::with_capacity(Self::LENGTH);
+        for layout in &TEMPLATES {
+            for _ in 0..layout.slices * layout.cells {
+                let row = partners.len();
+                for cell in (0..layout.cells).rev() {
+                    let directions = (0..DIRECTIONS).map(mirrored_direction);
+                    partners
+                        .extend(directions.map(|direction| row + cell * DIRECTIONS + direction));
+                }
+            }
+        }
+        partners.extend(partners.len()..Self::LENGTH);
+        partners
+    }
+
+    /// Draws a descriptor, or a mean of several: the outline while low and while high, then the
+    /// flow in each phase, coloured by direction. `None` if its length is wrong.
+    pub fn picture(descriptor: &[f32]) -> Option<FrameBuf> {
+        (descriptor.len() == Self::LENGTH).then(|| picture::draw(descriptor))
+    }
+
+    fn describe_with(set: InstructionSet, window: &[Timed<Glimpse>]) -> Option<Vec<f32>> {
+        let stage = Stage::set(window)?;
+        let tally: Tally = dispatch!(set.level(), simd => tally::gather(simd, window, &stage));
+        let mut descriptor = Vec::with_capacity(Self::LENGTH);
+        for layout in &TEMPLATES {
+            let (start, (slices, noise)) = (descriptor.len(), tally.slices(layout.template));
+            slices.iter().for_each(|slice| slice.pool_into(layout.cells, &mut descriptor));
+            let counts = &mut descriptor[start..];
+            let scale = layout.weight / (counts.iter().sum::<f32>() + noise);
+            counts.iter_mut().for_each(|count| *count = (*count * scale).sqrt());
+        }
+        let readings = GAUGES.iter().zip([stage.travel, stage.bounce, stage.heave]);
+        descriptor.extend(readings.flat_map(|(gauge, value)| gauge.read(value)));
+        Some(descriptor)
+    }
 }
 
-fn raster(s: &Silhouette, origin: Point, pitch: f32, w: usize, h: usize) -> Vec<f32> {
-    let mut out = vec![0.0f32; (w + 2) * h];
-    for run in s.runs() {
-        let top = (run.row() as f32 - origin.y) / pitch;
-        let bottom = (top + 1.0 / pitch).min(h as f32);
-        let ends = [run.columns().start, run.columns().end]
-            .map(|x| ((x as f32 - origin.x) / pitch).clamp(0.0, w as f32));
-        let mut y = top.max(0.0) as usize;
-        while (y as f32) < bottom {
-            let cover = bottom.min(y as f32 + 1.0) - top.max(y as f32);
-            for (x, sign) in ends.into_iter().zip([cover, -cover]) {
-                out[y * (w + 2) + x as usize] += sign * (1.0 - x.fract());
-                out[y * (w + 2) + x as usize + 1] += sign * x.fract();
-            }
-            y += 1;
-        }
-    }
-    let mut img = Vec::with_capacity(w * h);
-    for row in out.chunks(w + 2) {
-        let mut sum = 0.0;
-        img.extend(row[..w].iter().map(|d| {
-            sum += d;
-            sum
-        }));
-    }
-    img
-}
-fn bins(v: [f32; 2]) -> [f32; 8] {
-    const H: f32 = std::f32::consts::FRAC_1_SQRT_2;
-    const C: [f32; 8] = [1., H, 0., -H, -1., -H, 0., H];
-    const S: [f32; 8] = [0., H, 1., H, 0., -H, -1., -H];
-    let n = (v[0] * v[0] + v[1] * v[1]).sqrt();
-    std::array::from_fn(|k| (v[0] * C[k] + v[1] * S[k] - H * n).max(0.0) / (1.0 - H))
-}
-const G: usize = 12;
-fn splat(grid: &mut [[f32; 8]], x: f32, y: f32, b: [f32; 8]) {
-    let x = (x * G as f32 - 0.5).clamp(0.0, G as f32 - 1.001);
-    let y = (y * G as f32 - 0.5).clamp(0.0, G as f32 - 1.001);
-    let (i, j) = (x as usize, y as usize);
-    let (fx, fy) = (x - i as f32, y - j as f32);
-    for (o, w) in
-        [(0, (1. - fx) * (1. - fy)), (1, fx * (1. - fy)), (G, (1. - fx) * fy), (G + 1, fx * fy)]
-    {
-        let c = &mut grid[j * G + i + o];
-        for k in 0..8 {
-            c[k] += w * b[k];
-        }
-    }
-}
-fn trend(t: &[f32], v: &[f32], w: &[f32], sigma: f32) -> Vec<(f32, f32)> {
-    t.iter()
-        .map(|&t0| {
-            let (mut s0, mut s1, mut s2, mut a, mut b) = (0., 0., 0., 0., 0.);
-            for i in 0..t.len() {
-                let d = t[i] - t0;
-                let k = w[i] / (1.0 + (d / sigma).powi(2) / 4.0).powi(4);
-                s0 += k;
-                s1 += k * d;
-                s2 += k * d * d;
-                a += k * v[i];
-                b += k * d * v[i];
-            }
-            let slope = (s0 * b - s1 * a) / (s0 * s2 - s1 * s1 + 1e-4 * s0 * s0);
-            ((a - slope * s1) / s0, slope)
-        })
-        .collect()
-}
 impl Descriptor for MotionTemplates {
     type Feature = Glimpse;
     type Output = Vec<f32>;
-    fn observe(&self, s: &Sighting<'_>) -> Glimpse {
-        let sil = s.silhouette;
-        let b = sil.bounds();
-        let c = sil.centroid();
-        let body = b.width.max(b.height) as f32;
-        let (mut xx, mut yy) = (0.0, 0.0);
-        for r in sil.runs() {
-            let n = r.length() as f32;
-            let mx = r.columns().start as f32 + n / 2.0 - c.x;
-            xx += n * (mx * mx + n * n / 12.0);
-            yy += n * (r.row() as f32 + 0.5 - c.y).powi(2);
-        }
-        let pitch = (body / knob("OP", 40.0)).max(1.0);
-        let origin = Point { x: b.x as f32 - 2.0 * pitch, y: b.y as f32 - 2.0 * pitch };
-        let (w, h) =
-            ((b.width as f32 / pitch) as usize + 5, (b.height as f32 / pitch) as usize + 5);
-        let img = raster(sil, origin, pitch, w, h);
-        let mut outline = Vec::new();
-        for y in 1..h - 1 {
-            for x in 1..w - 1 {
-                let p = |dx: usize, dy: usize| img[(y + dy - 1) * w + x + dx - 1];
-                let gx =
-                    (p(2, 0) + 2. * p(2, 1) + p(2, 2) - p(0, 0) - 2. * p(0, 1) - p(0, 2)) / 8.0;
-                let gy =
-                    (p(0, 2) + 2. * p(1, 2) + p(2, 2) - p(0, 0) - 2. * p(1, 0) - p(2, 0)) / 8.0;
-                if gx.abs() + gy.abs() > 0.08 {
-                    outline.push((
-                        Point {
-                            x: origin.x + (x as f32 + 0.5) * pitch,
-                            y: origin.y + (y as f32 + 0.5) * pitch,
-                        },
-                        [gx * pitch, gy * pitch],
-                    ));
-                }
-            }
-        }
-        let flow = s.frames.map_or(Vec::new(), |f| {
-            optical_flow(
-                &f,
-                b.grown((body * knob("MARGIN", 0.2)) as usize + 4, s.scene),
-                (body / knob("FP", 48.0)).round() as usize,
-            )
-        });
-        Glimpse {
-            silhouette: sil.clone(),
-            spread: [xx / sil.area() as f32, yy / sil.area() as f32],
-            outline,
-            flow,
-        }
+
+    fn observe(&self, sighting: &Sighting<'_>) -> Glimpse {
+        Glimpse::of(sighting)
     }
-    fn describe(&self, win: &[Timed<Glimpse>]) -> Option<Vec<f32>> {
-        let n = win.len();
-        if n < 2 {
-            return None;
-        }
-        let t: Vec<f32> = win.iter().map(|f| f.time.seconds_since(win[0].time) as f32).collect();
-        let g: Vec<&Glimpse> = win.iter().map(|f| &f.value).collect();
-        let area: Vec<f32> = g.iter().map(|g| g.silhouette.area() as f32).collect();
-        let pm = knob("PM", 0.5);
-        let energy: Vec<f32> = g
-            .iter()
-            .map(|g| {
-                g.flow
-                    .iter()
-                    .map(|f| f.weight * f.velocity[0].hypot(f.velocity[1]).powf(pm))
-                    .sum::<f32>()
-                    + 1e-3
-            })
-            .collect();
-        let pe = knob("PE", 0.5);
-        let mut w: Vec<f32> = energy.iter().map(|e| e.powf(pe)).collect();
-        let sum: f32 = w.iter().sum();
-        w.iter_mut().for_each(|w| *w /= sum);
-        let wa: Vec<f32> = (0..n).map(|i| area[i] * (w[i] + 0.01 / n as f32)).collect();
-        let xs: Vec<f32> = g.iter().map(|g| g.silhouette.centroid().x).collect();
-        let ys: Vec<f32> = g.iter().map(|g| g.silhouette.centroid().y).collect();
-        let cx = trend(&t, &xs, &wa, knob("SX", 0.4));
-        let cy = trend(&t, &ys, &wa, knob("SY", 1.0));
-        let kx = knob("KX", 1.0);
-        let var = (0..n).map(|i| wa[i] * (kx * g[i].spread[0] + g[i].spread[1])).sum::<f32>()
-            / wa.iter().sum::<f32>();
-        let side = knob("SIDE", 4.6) * var.sqrt().max(1.0);
-        let wide = side * knob("WIDE", 1.0);
-        // slices: 6 time, narrow, wide, up, down, squares
-        let mut out = vec![0.0f32; 2 * 11 * G * G * 8 + 3 * 48 * 48 + 8];
-        let pt = knob("PT", 1.0);
-        let total: f32 = energy.iter().map(|e| e.powf(pt)).sum();
-        let mut done = 0.0;
-        let z = |v: Vec<f32>| {
-            let m: f32 = (0..n).map(|i| w[i] * v[i]).sum();
-            let s = ((0..n).map(|i| w[i] * (v[i] - m).powi(2)).sum::<f32>()).sqrt() + 0.003 * side;
-            v.iter().map(|v| (0.5 + (v - m) / s * 0.5).clamp(0.0, 1.0)).collect::<Vec<_>>()
-        };
-        let zw = z(g.iter().map(|g| g.spread[0].sqrt()).collect());
-        let zy = z((0..n).map(|i| ys[i] - cy[i].0).collect());
-        let mut prev: Option<Vec<f32>> = None;
-        let follow = knob("FOLLOW", 1.0);
-        for i in 0..n {
-            let origin = Point { x: cx[i].0 - wide / 2.0, y: cy[i].0 - side / 2.0 };
-            let mut grids = [[[0.0f32; 8]; G * G]; 2];
-            for (p, v) in &g[i].outline {
-                splat(
-                    &mut grids[0],
-                    (p.x - origin.x) / wide,
-                    (p.y - origin.y) / side,
-                    bins(v.map(|v| v / side)),
-                );
-            }
-            for f in &g[i].flow {
-                let v = [(f.velocity[0] - follow * cx[i].1) / side, f.velocity[1] / side];
-                let k = f.weight / (side * side) * (v[0].hypot(v[1]) + 0.02).powf(pm - 1.0);
-                splat(
-                    &mut grids[1],
-                    (f.at.x - origin.x) / wide,
-                    (f.at.y - origin.y) / side,
-                    bins(v.map(|v| v * k)),
-                );
-            }
-            let e = energy[i].powf(pt);
-            let tau = ((done + e / 2.0) / total * 6.0 - 0.5).clamp(0.0, 5.0);
-            done += e;
-            let mut sw = [0.0; 10];
-            for s in 0..6 {
-                sw[s] = (1.0 - (tau - s as f32).abs()).max(0.0);
-            }
-            sw[6] = zw[i];
-            sw[7] = 1.0 - zw[i];
-            sw[8] = zy[i];
-            sw[9] = 1.0 - zy[i];
-            for c in 0..2 {
-                let f = grids[c].as_flattened();
-                let wi = if c == 0 {
-                    w[i]
-                } else {
-                    w[i] * (energy[i] / total).powf(-knob("FN", 0.5))
-                        * (w[i] + 1e-6).recip().powf(0.0)
-                };
-                for s in 0..11 {
-                    let o = &mut out[(c * 11 + s) * f.len()..][..f.len()];
-                    if s == 10 {
-                        for (o, f) in o.iter_mut().zip(f) {
-                            *o += wi * f * f;
-                        }
-                    } else if sw[s] > 0.0 {
-                        for (o, f) in o.iter_mut().zip(f) {
-                            *o += wi * sw[s] * f;
-                        }
-                    }
-                }
-            }
-            let img = raster(
-                &g[i].silhouette,
-                Point { x: cx[i].0 - side / 2.0, y: origin.y },
-                side / 48.0,
-                48,
-                48,
-            );
-            let o = &mut out[22 * G * G * 8..];
-            for k in 0..2304 {
-                o[k] += w[i] * img[k];
-                o[2304 + k] += w[i] * img[k] * img[k];
-            }
-            if let Some(p) = &prev {
-                for k in 0..2304 {
-                    o[4608 + k] += (img[k] - p[k]).abs() / n as f32;
-                }
-            }
-            prev = Some(img);
-            let o = &mut o[6912..];
-            o[0] += w[i] * cx[i].1 / side;
-            o[1] += w[i] * cx[i].1.abs() / side;
-            o[2] += w[i] * cy[i].1 / side;
-            let fw: f32 = g[i].flow.iter().map(|f| f.weight).sum::<f32>() + 1e-3;
-            o[3] += w[i]
-                * g[i]
-                    .flow
-                    .iter()
-                    .map(|f| f.weight * (f.velocity[0] - cx[i].1).hypot(f.velocity[1]))
-                    .sum::<f32>()
-                / fw
-                / side;
-            o[4] += w[i] * fw / (side * side);
-            o[5] += w[i] * ((ys[i] - cy[i].0) / side).abs();
-            o[6] += w[i]
-                * (g[i].flow.iter().map(|f| f.weight * f.velocity[1]).sum::<f32>() / fw / side)
-                    .abs();
-            o[7] = t[n - 1];
-        }
-        Some(out)
+
+    /// `None` for fewer than two frames.
+    fn describe(&self, window: &[Timed<Glimpse>]) -> Option<Vec<f32>> {
+        Self::describe_with(InstructionSet::preferred(), window)
     }
 }

@@ -25,7 +25,7 @@ pub use ica::{IcaRecogniser, IcaSettings, StoredIca};
 pub use lesson::Lesson;
 pub use moments::{MomentsRecogniser, MomentsSettings, StoredMoments};
 pub use som::{Pooling, SomRecogniser, SomSettings, StoredSom};
-pub use templates::{TemplatesRecogniser, TemplatesSettings};
+pub use templates::{StoredTemplates, TemplatesRecogniser, TemplatesSettings};
 
 use crate::Error;
 

@@ -54,14 +54,11 @@ impl Plane {
         &self.values[y * self.width..][..self.width]
     }
 
-    /// The `N` x `N` pixels whose top left one is `(x, y)`.
-    #[inline(always)]
-    pub(super) fn patch<const N: usize>(&self, x: usize, y: usize) -> [[f32; N]; N] {
-        let mut patch = [[0.0; N]; N];
-        for (row, out) in patch.iter_mut().enumerate() {
-            out.copy_from_slice(&self.values[(y + row) * self.width + x..][..N]);
-        }
-        patch
+    /// The value that a third of the values are under, judged from a sample of them.
+    pub(super) fn lower_third(&self) -> f32 {
+        let mut sample = Vec::from_iter(self.values.iter().step_by(7).copied());
+        let third = sample.len() / 3;
+        *sample.select_nth_unstable_by(third, f32::total_cmp).1
     }
 
     /// The standard deviation of the brightness.
