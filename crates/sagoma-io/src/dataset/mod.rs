@@ -107,6 +107,12 @@ impl TrueEvent {
         })
     }
 
+    /// The start and end of its part between two times of the file, counted from the first.
+    pub fn within(&self, first: f64, last: f64) -> Option<(f64, f64)> {
+        let (start, end) = (self.start.max(first), self.end.min(last));
+        (start < end).then_some((start - first, end - first))
+    }
+
     /// Whether it happens in `file`, however that path is spelled.
     pub fn is_in(&self, file: impl AsRef<Path>) -> bool {
         self.path == resolve(file.as_ref())

@@ -1,0 +1,119 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use sagoma::Protocol;
+use sagoma::io::Dataset;
+use serde_json::json;
+
+use crate::Usage;
+use crate::console::Console;
+use crate::options::{Learning, Seeing, files_of};
+use crate::report::{self, Summary};
+
+/// Measure accuracy on people who were left out of training
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  sagoma evaluate clips.csv --report report.html
+  sagoma evaluate clips.csv --protocol one-subject
+  sagoma evaluate masks --test videos
+  sagoma evaluate cameras.csv --method som --fusion bayes-view")]
+pub(crate) struct Evaluate {
+    /// A folder with a sub-folder of clips for each action, or a clips.csv
+    dataset: PathBuf,
+    /// How the clips are split
+    #[arg(long, default_value = "leave-one-subject-out")]
+    protocol: ProtocolName,
+    /// Test on this data set; still no clip is scored by a model that saw its subject
+    #[arg(long, value_name = "DATASET")]
+    test: Option<PathBuf>,
+    /// Test on these subjects, and train once on all the others
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', conflicts_with_all = ["test", "protocol"])]
+    test_subjects: Vec<String>,
+    /// Write a page with the confusion matrix and pictures of the wrong clips
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    learning: Learning,
+    #[command(flatten)]
+    seeing: Seeing,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum ProtocolName {
+    /// Test each subject on a model of all the others
+    LeaveOneSubjectOut,
+    /// Train on each subject alone, and test on all the others
+    OneSubject,
+}
+
+impl Evaluate {
+    pub(crate) fn run(self, console: &Console) -> Result<()> {
+        let settings = self.learning.settings(&self.seeing)?;
+        let mut training = Dataset::open(&self.dataset)?;
+        let mut inputs = files_of(&self.dataset, &training);
+        let test = match &self.test {
+            Some(path) => {
+                Some(Dataset::open(path).inspect(|test| inputs.extend(files_of(path, test)))?)
+            }
+            None => self.split_off(&mut training)?,
+        };
+        let page =
+            self.report.as_ref().map(|path| self.seeing.output(path, &inputs)).transpose()?;
+        page.iter().try_for_each(|page| page.check())?;
+
+        let (corpus, test_corpus) =
+            (self.seeing.corpus(&training), test.as_ref().map(|t| self.seeing.corpus(t)));
+        let protocol = match self.protocol {
+            ProtocolName::LeaveOneSubjectOut => Protocol::LeaveOneSubjectOut,
+            ProtocolName::OneSubject => Protocol::ONE_SUBJECT,
+        };
+        let evaluation =
+            console.trainer(settings.clone()).evaluate(&corpus, protocol, test_corpus.as_ref())?;
+        if evaluation.protocol == Protocol::Stratified {
+            console.warn(
+                "with fewer than two subjects the folds are stratified, so new people may score \
+                 lower; name who performs in the `subject` column of a clips.csv",
+            );
+        }
+
+        let entries = &test.as_ref().unwrap_or(&training).entries;
+        let mut summary = Summary::new(&evaluation, entries, &settings)?;
+        if !self.test_subjects.is_empty() {
+            summary.protocol = "fixed-split".into();
+        }
+        if let Some(page) = page {
+            let corpus = test_corpus.as_ref().unwrap_or(&corpus);
+            let mistakes = report::mistakes(&evaluation, entries, corpus, &settings.vision)?;
+            let name = self.test.as_ref().unwrap_or(&self.dataset).display().to_string();
+            page.write(report::page(&name, &summary, &mistakes))?;
+            console.note(format_args!("Wrote {}", page.path().display()));
+        }
+        for take in evaluation.takes.iter().filter(|_| console.style.json) {
+            let entry = &entries[take.clips[0]];
+            console.print(json!({
+                "path": entry.path.to_string_lossy(),
+                "start": entry.start,
+                "take": entry.take,
+                "subject": entry.subject,
+                "action": entry.action,
+                "guess": take.guess.map(|guess| &evaluation.labels[guess]),
+            }))?;
+        }
+        console.result(&summary, &summary)
+    }
+
+    /// Moves the clips of `--test-subjects` into a data set of their own.
+    fn split_off(&self, training: &mut Dataset) -> Result<Option<Dataset>, Usage> {
+        let mut test = Dataset { entries: Vec::new(), events: training.events.clone() };
+        for name in &self.test_subjects {
+            let theirs = |entry: &sagoma::io::Entry| entry.subject.as_ref() == Some(name);
+            test.entries.extend(training.entries.extract_if(.., |entry| theirs(entry)));
+            if !test.entries.iter().any(theirs) {
+                return Err(Usage(format!("{} has no subject `{name}`", self.dataset.display())));
+            }
+        }
+        Ok(Some(test).filter(|test| !test.entries.is_empty()))
+    }
+}

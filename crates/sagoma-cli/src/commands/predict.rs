@@ -1,0 +1,121 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use rayon::prelude::*;
+use sagoma::{Answer, ClipFile, Footage, Model, Prediction};
+use serde::Serialize;
+
+use crate::console::Console;
+use crate::options::{Fusing, Seeing, Span};
+
+/// Clips that each thread takes between printings: enough to keep the threads evenly busy.
+const BATCH: usize = 8;
+
+/// Name the action in each clip
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  sagoma predict actions.sagoma new.mp4 other.gif frames/
+  sagoma predict actions.sagoma left.mp4 right.mp4 --together
+  sagoma predict actions.sagoma long.mp4 --start 62 --end 65 --json")]
+pub(crate) struct Predict {
+    /// A model from `sagoma train`
+    model: PathBuf,
+    /// Videos, GIFs, Y4M files or folders of images
+    #[arg(required = true, value_name = "CLIP")]
+    clips: Vec<PathBuf>,
+    /// The clips are views of one action: give one answer
+    #[arg(long)]
+    together: bool,
+    #[command(flatten)]
+    fusing: Fusing,
+    #[command(flatten)]
+    span: Span,
+    #[command(flatten)]
+    seeing: Seeing,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    path: &'a str,
+    status: &'a str,
+    action: Option<&'a str>,
+    confidence: f32,
+    scores: BTreeMap<&'a str, f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    view: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    paths: Option<&'a [String]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    views: Option<&'a [Option<f32>]>,
+}
+
+impl Predict {
+    pub(crate) fn run(self, console: &Console) -> Result<()> {
+        let settings = self.seeing.reading_within(&self.span)?;
+        let cameras = if self.together { self.clips.len() } else { 1 };
+        let model = self.seeing.model(&self.model, self.fusing.fusion, cameras)?;
+        let clip = |path: &PathBuf| ClipFile { path: path.clone(), settings: settings.clone() };
+        let clips: Vec<_> = self.clips.iter().map(clip).collect();
+        if self.together || clips.len() == 1 {
+            let views: Vec<&dyn Footage> = clips.iter().map(|clip| clip as _).collect();
+            return self.print(console, &model, &clips, &model.predict_together(&views)?);
+        }
+
+        console.begin("Predicting", clips.len());
+        let mut failures = 0;
+        for batch in clips.chunks(BATCH * rayon::current_num_threads()) {
+            let answers = batch.par_iter().map(|clip| model.predict(clip));
+            let answers: Vec<_> = answers.inspect(|_| console.step()).collect();
+            for (clip, answer) in batch.chunks(1).zip(answers) {
+                match answer {
+                    Ok(prediction) => self.print(console, &model, clip, &prediction)?,
+                    Err(error) => {
+                        failures += 1;
+                        console.alert(format_args!("error: {error}"));
+                    }
+                }
+            }
+        }
+        if failures > 0 {
+            bail!("{failures} of {} clips could not be read", clips.len());
+        }
+        Ok(())
+    }
+
+    fn print(
+        &self,
+        console: &Console,
+        model: &Model,
+        clips: &[ClipFile],
+        prediction: &Prediction,
+    ) -> Result<()> {
+        let Prediction { answer, confidence, scores, views, .. } = prediction;
+        let paths: Vec<String> = clips.iter().map(Footage::name).collect();
+        let likeliest = scores.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or("", |best| &best.0);
+        let (status, mut text) = match answer {
+            Answer::Recognised(action) => {
+                ("recognised", format!("{action} ({:.0}%)", 100.0 * confidence))
+            }
+            Answer::Unknown => ("unknown", format!("unknown (nearest to {likeliest})")),
+            Answer::Nobody => ("nobody", "nobody".into()),
+        };
+        let angles: Vec<_> = views.iter().flatten().map(|degrees| format!("{degrees}°")).collect();
+        if !angles.is_empty() {
+            text += &format!(", seen from {}", angles.join(", "));
+        }
+        let line = Line {
+            path: &paths[0],
+            status,
+            action: answer.action(),
+            confidence: *confidence,
+            scores: scores.iter().map(|(action, score)| (&**action, *score)).collect(),
+            view: views[0],
+            paths: self.together.then_some(&paths),
+            views: (self.together && !model.views().is_empty()).then_some(views),
+        };
+        console.result(&line, format_args!("{}: {text}", paths.join(" + ")))
+    }
+}

@@ -1,0 +1,223 @@
+//! The flags that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use sagoma::fuse::Fusion;
+use sagoma::io::{Dataset, Output, ReadSettings};
+use sagoma::segment::{BackgroundSampler, ChromaKeySettings, Region};
+use sagoma::{ClipFile, Corpus, Footage, Input, MethodName, Model, SegmenterName, Settings};
+
+use crate::Usage;
+use crate::settings::Overrides;
+
+/// What to train.
+#[derive(Args)]
+#[command(next_help_heading = "Method")]
+pub(crate) struct Learning {
+    /// The recogniser [default: templates]
+    #[arg(long, value_parser = one_of::<MethodName>(MethodName::ALL.map(MethodName::name)))]
+    method: Option<MethodName>,
+    /// Use the settings of the method's paper, not the best that are known
+    #[arg(long)]
+    paper: bool,
+    /// The same seed gives the same model [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    fusing: Fusing,
+}
+
+impl Learning {
+    pub(crate) fn settings(&self, seeing: &Seeing) -> Result<Settings> {
+        let method = self.method.unwrap_or(seeing.overrides.over(Settings::default())?.method);
+        if self.paper && method == MethodName::Templates {
+            return Err(Usage("--paper needs --method som, moments or ica".into()).into());
+        }
+        let base = if self.paper { Settings::paper(method) } else { Settings::new(method) };
+        let settings = seeing.over(base)?;
+        let (seed, fusion) =
+            (self.seed.unwrap_or(settings.seed), self.fusing.fusion.unwrap_or(settings.fusion));
+        Ok(Settings { method, seed, fusion, ..settings })
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Fusing {
+    /// How the answers of several cameras become one
+    #[arg(long, value_parser = one_of::<Fusion>(Fusion::ALL.map(Fusion::name)))]
+    pub(crate) fusion: Option<Fusion>,
+}
+
+/// The part of each file to read.
+#[derive(Args)]
+pub(crate) struct Span {
+    /// Skip this many seconds of each file
+    #[arg(long, value_name = "SECONDS", value_parser = within(0.0, 1e9))]
+    pub(crate) start: Option<f64>,
+    /// Stop at this many seconds into each file
+    #[arg(long, value_name = "SECONDS", value_parser = within(0.0, 1e9))]
+    pub(crate) end: Option<f64>,
+}
+
+/// How frames are read, and people found in them.
+#[derive(Args)]
+#[command(next_help_heading = "Video")]
+pub(crate) struct Seeing {
+    /// What the frames hold [default: masks if they are pure black and white]
+    #[arg(long)]
+    input: Option<InputKind>,
+    /// An image or a clip of the scene with nobody in it
+    #[arg(long, value_name = "FILE")]
+    background: Option<PathBuf>,
+    /// Key out a screen in place of learning the background: blue, green, or a hue in degrees
+    #[arg(long, value_name = "COLOUR", value_parser = screen, conflicts_with = "background")]
+    chroma_key: Option<ChromaKeySettings>,
+    /// Never see anyone in this part of the frame, given in shares from 0 to 1; may be repeated
+    #[arg(long, value_name = "LEFT,TOP,RIGHT,BOTTOM", value_parser = region, conflicts_with = "chroma_key")]
+    ignore_region: Vec<Region>,
+    /// Frames a second of folders of images
+    #[arg(long, value_parser = within(0.001, 1e4), default_value_t = ReadSettings::default().fps)]
+    fps: f64,
+    /// Scale frames down until their shorter side is this long; 0 never scales
+    #[arg(long, value_name = "PIXELS", default_value_t = ReadSettings::default().working_size)]
+    working_size: usize,
+    #[command(flatten)]
+    overrides: Overrides,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum InputKind {
+    Masks,
+    Video,
+}
+
+impl Seeing {
+    pub(crate) fn reading(&self) -> ReadSettings {
+        let threads = rayon::current_num_threads();
+        ReadSettings {
+            fps: self.fps,
+            working_size: self.working_size,
+            threads,
+            ..Default::default()
+        }
+    }
+
+    pub(crate) fn reading_within(
+        &self,
+        &Span { start, end }: &Span,
+    ) -> Result<ReadSettings, Usage> {
+        if end.is_some_and(|end| end <= start.unwrap_or(0.0)) {
+            return Err(Usage("--end must be after the start".into()));
+        }
+        Ok(ReadSettings { start, end, ..self.reading() })
+    }
+
+    /// The clips of a data set. They are decoded side by side, so each on one thread.
+    pub(crate) fn corpus(&self, dataset: &Dataset) -> Corpus {
+        Corpus::from_dataset(dataset, &ReadSettings { threads: 1, ..self.reading() })
+    }
+
+    /// A model that sees as these flags say, through so many cameras.
+    pub(crate) fn model(
+        &self,
+        path: &Path,
+        fusion: Option<Fusion>,
+        cameras: usize,
+    ) -> Result<Model> {
+        if cameras > 1 && self.background.is_some() {
+            return Err(Usage(
+                "--background is one camera's picture, so it takes one source".into(),
+            )
+            .into());
+        }
+        let mut model = Model::load(path)?;
+        let stored =
+            Settings { vision: model.vision.clone(), fusion: model.fusion, ..Default::default() };
+        let settings = self.outside_training(stored)?;
+        (model.vision, model.fusion) = (settings.vision, fusion.unwrap_or(settings.fusion));
+        Ok(model)
+    }
+
+    pub(crate) fn outside_training(&self, settings: Settings) -> Result<Settings> {
+        self.overrides.check_outside_training()?;
+        self.over(settings)
+    }
+
+    /// An output that spares `inputs`, and the files that these flags name.
+    pub(crate) fn output(&self, path: &Path, inputs: &[PathBuf]) -> Result<Output> {
+        let inputs = inputs.iter().chain(&self.background).chain(&self.overrides.file);
+        Ok(Output::new(path).sparing(inputs)?)
+    }
+
+    fn over(&self, settings: Settings) -> Result<Settings> {
+        let mut settings = self.overrides.over(settings)?;
+        let vision = &mut settings.vision;
+        vision.scene.ignore.extend_from_slice(&self.ignore_region);
+        vision.input = match self.input {
+            Some(InputKind::Masks) => Input::Masks,
+            Some(InputKind::Video) => Input::Video,
+            None => vision.input,
+        };
+        if let Some(screen) = &self.chroma_key {
+            (vision.segmenter, vision.chroma_key) = (SegmenterName::ChromaKey, screen.clone());
+        }
+        if let Some(path) = &self.background {
+            let mut sampler = BackgroundSampler::default();
+            let clip = ClipFile { path: path.clone(), settings: self.reading() };
+            clip.play(&mut |frame, _| Ok(sampler.push(frame)?)).context("--background")?;
+            vision.background = sampler.median();
+        }
+        Ok(settings)
+    }
+}
+
+/// Every file that the data set at `path` is made of.
+pub(crate) fn files_of(path: &Path, dataset: &Dataset) -> Vec<PathBuf> {
+    let tables = [
+        path.into(),
+        path.join("clips.csv"),
+        path.join("events.csv"),
+        path.with_file_name("events.csv"),
+    ];
+    let clips = dataset.entries.iter().map(|entry| entry.path.clone());
+    tables.into_iter().filter(|table| table.exists()).chain(clips).collect()
+}
+
+/// Parses one of `names`, which help and completions list.
+fn one_of<T>(names: impl Into<PossibleValuesParser>) -> impl TypedValueParser<Value = T>
+where
+    T: std::str::FromStr<Err: std::error::Error + Send + Sync> + Clone + Send + Sync + 'static,
+{
+    names.into().try_map(|name| name.parse::<T>())
+}
+
+fn within(least: f64, most: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| {
+        let number = text.trim().parse().ok().filter(|number| (least..=most).contains(number));
+        number.ok_or(format!("expected a number from {least} to {most}"))
+    }
+}
+
+fn screen(text: &str) -> Result<ChromaKeySettings, String> {
+    Ok(match text {
+        "blue" => ChromaKeySettings::BLUE,
+        "green" => ChromaKeySettings::GREEN,
+        hue => {
+            let hue = within(0.0, 360.0)(hue).map_err(|cause| format!("{cause}, blue or green"))?;
+            ChromaKeySettings { hue: hue as f32, ..ChromaKeySettings::default() }
+        }
+    })
+}
+
+fn region(text: &str) -> Result<Region, String> {
+    let shares = text.split(',').map(|share| within(0.0, 1.0)(share).map(|share| share as f32));
+    match shares.collect::<Result<Vec<_>, _>>()?[..] {
+        [left, top, right, bottom] if left < right && top < bottom => {
+            Ok(Region { left, top, right, bottom })
+        }
+        _ => Err("expected four edges, as in 0.8,0,1,0.25 for the top right corner".into()),
+    }
+}
