@@ -84,7 +84,7 @@ pub struct PostureSettings {
 
 impl Default for PostureSettings {
     fn default() -> Self {
-        Self { side: 32, framing: Framing::Steady, change_seconds: Some(0.16), most_postures: 48 }
+        Self { side: 24, framing: Framing::Steady, change_seconds: Some(0.16), most_postures: 48 }
     }
 }
 
@@ -122,6 +122,19 @@ impl PostureDescriptor {
     pub fn bits(&self) -> usize {
         self.settings.side.pow(2) * (1 + usize::from(self.settings.change_seconds.is_some()))
     }
+
+    /// One of this descriptor's postures as a mirror would have shown it.
+    pub fn mirrored(&self, posture: &Posture) -> Posture {
+        let side = self.settings.side;
+        let mut bytes: Vec<u8> = posture.words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        for picture in bytes.chunks_exact_mut(side * side / 8) {
+            // This reverses the columns, and the bytes within each, which are then put back.
+            picture.reverse();
+            picture.chunks_exact_mut(side / 8).for_each(<[u8]>::reverse);
+        }
+        let words = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
+        Posture { bits: posture.bits, words }
+    }
 }
 
 impl Descriptor for PostureDescriptor {
@@ -155,7 +168,7 @@ impl Descriptor for PostureDescriptor {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use sagoma_core::{Size, strategies};
+    use sagoma_core::{Run, Size, strategies};
 
     use super::*;
     use crate::window::testing::{describe, waver};
@@ -180,10 +193,25 @@ mod tests {
     fn the_change_picture_is_empty_only_for_a_still_figure() {
         let changed = |speed: f64| {
             let postures = describe(&PostureDescriptor::default(), 25, |t| waver(speed * t, 1, 0));
-            postures.unwrap().iter().flat_map(|posture| posture.values().skip(32 * 32)).sum::<f32>()
+            postures.unwrap().iter().flat_map(|posture| posture.values().skip(24 * 24)).sum::<f32>()
         };
         assert_eq!(changed(0.0), 0.0);
         assert!(changed(1.0) > 100.0);
+    }
+
+    #[test]
+    fn a_mirrored_posture_is_that_of_the_mirrored_figure() {
+        let descriptor = PostureDescriptor::default();
+        let flip =
+            |run: &Run| Run::new(run.row(), 99 - run.columns().end..99 - run.columns().start);
+        let flipped =
+            describe(&descriptor, 10, |t| waver(t, 1, 0).runs().iter().map(flip).collect());
+        let postures = describe(&descriptor, 10, |t| waver(t, 1, 0)).unwrap();
+        assert_ne!(flipped.as_ref(), Some(&postures));
+        assert_eq!(
+            flipped,
+            Some(postures.iter().map(|posture| descriptor.mirrored(posture)).collect())
+        );
     }
 
     #[test]

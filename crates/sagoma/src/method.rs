@@ -9,6 +9,7 @@
 mod exemplars;
 mod ica;
 mod lesson;
+mod mirror;
 mod moments;
 mod rows;
 mod sheet;

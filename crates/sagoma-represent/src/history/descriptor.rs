@@ -42,10 +42,10 @@ pub struct EmhiSettings {
 impl Default for EmhiSettings {
     fn default() -> Self {
         Self {
-            size: Size::new(32, 32),
+            size: Size::new(24, 24),
             framing: Framing::Steady,
             decay: EmhiDecay::default(),
-            change_seconds: Some(0.04),
+            change_seconds: Some(0.16),
             scaling: Scaling::Levelled,
         }
     }

@@ -11,7 +11,7 @@ use crate::Error;
 use crate::head::quantile;
 
 /// Bounds the size of a model and the time of a judgement.
-const MOST_EXEMPLARS: usize = 3000;
+pub(super) const MOST_EXEMPLARS: usize = 3000;
 /// Enough exemplars of a class to take the median of their gaps.
 const MOST_PROBES: usize = 32;
 

@@ -2,7 +2,7 @@
 //! "ICA-based action recognition for human-computer interaction in disturbed backgrounds", GRAPP
 //! 2012.
 
-use ndarray::{Array1, Array2, Array3, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, Array3, ArrayView1, ArrayView2, Axis, s};
 use sagoma_core::Classifier;
 use sagoma_learn::{
     IcaBasis, IcaParams, IcaParts, NearestParams, NearestParts, NearestTemplate, SymmetricEigen,
@@ -10,7 +10,7 @@ use sagoma_learn::{
 use sagoma_represent::{EmhiDescriptor, EmhiSettings};
 use serde::{Deserialize, Serialize};
 
-use super::exemplars::{Exemplars, StoredExemplars};
+use super::exemplars::{Exemplars, MOST_EXEMPLARS, StoredExemplars};
 use super::{HeldOut, Lesson, Method, Picture, Recogniser, Verdict, rows, test_by_refitting};
 use crate::Error;
 
@@ -23,6 +23,9 @@ const DRAWN_DEVIATIONS: f32 = 5.0;
 pub struct IcaSettings {
     /// How the motion history is made.
     pub history: EmhiSettings,
+    /// Whether mirrored copies of the clips are learnt too, for each action that a mirror does not
+    /// turn into another.
+    pub mirror: bool,
     /// How the basis images are found.
     pub basis: IcaParams,
     /// The basis is found from no more histories than this, shared evenly among the actions.
@@ -36,6 +39,7 @@ impl Default for IcaSettings {
     fn default() -> Self {
         Self {
             history: EmhiSettings::default(),
+            mirror: true,
             basis: IcaParams { components: Some(60), iterations: 40, ..IcaParams::default() },
             basis_histories: 256,
             discount: 0.75,
@@ -47,7 +51,13 @@ impl IcaSettings {
     /// The paper's settings: whole frames, a basis image for each clip, and Euclidean distances.
     pub fn paper() -> Self {
         let basis = IcaParams { components: None, ..Self::default().basis };
-        Self { history: EmhiSettings::paper(), basis, discount: 0.0, ..Self::default() }
+        Self {
+            history: EmhiSettings::paper(),
+            mirror: false,
+            basis,
+            discount: 0.0,
+            ..Self::default()
+        }
     }
 }
 
@@ -109,7 +119,10 @@ impl Method for IcaSettings {
     }
 
     fn fit(&self, lesson: &Lesson<'_, Array3<f32>>) -> Result<IcaRecogniser, Error> {
-        let descriptor = self.descriptor()?;
+        let (descriptor, originals) = (self.descriptor()?, lesson.samples.len());
+        let mirrored = |history: &&Array3<f32>| history.slice(s![.., .., ..;-1]).to_owned();
+        let copies: Vec<_> = lesson.samples.iter().filter(|_| self.mirror).map(mirrored).collect();
+        let lesson = lesson.with_copies(&copies);
         let kept =
             rows::picked(&lesson.samples, &rows::thinned(&lesson.labels, self.basis_histories));
         let histories = rows::matrix(&kept, |history| Ok(history.flatten().into_owned()))?;
@@ -117,13 +130,14 @@ impl Method for IcaSettings {
         let basis = params.train(histories.view())?;
 
         let weights = rows::matrix(&lesson.samples, |history| weights(&basis, history))?;
-        let metric = discounting(weights.view(), lesson, self.discount.into())?;
+        let (lesson, weights) = lesson.without_misleading_copies(originals, weights)?;
+        let metric = discounting(weights.view(), &lesson, self.discount.into())?;
         let features = weights.dot(&metric);
         let nearest = |rows: ArrayView2<'_, f32>, views: &[usize]| {
             NearestParams::default().train(rows, views)
         };
-        let views = lesson.learn_views(features.view(), 0..features.nrows(), nearest)?;
-        let templates = Exemplars::fit(features.view(), lesson)?;
+        let views = lesson.learn_views(features.view(), MOST_EXEMPLARS, nearest)?;
+        let templates = Exemplars::fit(features.view(), &lesson)?;
         Ok(IcaRecogniser { descriptor, basis, metric, templates, views })
     }
 

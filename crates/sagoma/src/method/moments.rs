@@ -2,7 +2,7 @@
 //! "Affine-invariant feature extraction for activity recognition", ISRN Machine Vision, 2013.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
-use sagoma_core::Scores;
+use sagoma_core::{Classifier, Scores};
 use sagoma_learn::{Gamma, Scaler, ScalerParams, ScalerParts, Svm, SvmGrid, SvmParams, SvmParts};
 use sagoma_represent::{MomentDescriptor, MomentSettings};
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::exemplars::{Exemplars, StoredExemplars};
 use super::{Lesson, Method, Recogniser, Verdict, rows};
 use crate::Error;
+
+/// Invariants that cannot see a mirror hardly tell views apart, so nearly every clip becomes a
+/// support vector of the view's machines, and their time grows with the square of this.
+const MOST_VIEWED: usize = 250;
 
 /// Settings of the `moments` method. The default is the best that we know.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,7 +32,7 @@ impl Default for MomentsSettings {
         let base = SvmParams { gamma: Gamma::Relative(0.5), ..SvmParams::default() };
         Self {
             volumes: MomentSettings::default(),
-            training_spans: 2000,
+            training_spans: 1200,
             svm: SvmGrid { base, c: Vec::new(), gamma: Vec::new(), ..SvmGrid::default() },
         }
     }
@@ -87,11 +91,12 @@ impl Method for MomentsSettings {
             [&lesson.labels, &lesson.groups].map(|all| rows::picked(all, &owners));
         let svm = self.svm.search(spans.view(), &labels, &groups)?.best;
         let means = rows::matrix(&lesson.samples, |spans| Ok(mean(spans.view())))?;
+        let means = scaler.standardise(means.view())?;
         Ok(MomentsRecogniser {
             descriptor: self.descriptor()?,
             actions: svm.train(spans.view(), &labels)?,
-            views: lesson.learn_views(spans.view(), owners.into_iter(), |x, y| svm.train(x, y))?,
-            exemplars: Exemplars::fit(scaler.standardise(means.view())?.view(), lesson)?,
+            views: lesson.learn_views(means.view(), MOST_VIEWED, |x, y| svm.train(x, y))?,
+            exemplars: Exemplars::fit(means.view(), lesson)?,
             scaler,
         })
     }
@@ -108,11 +113,10 @@ impl Recogniser for MomentsRecogniser {
 
     fn judge(&self, spans: &Array2<f32>) -> Result<Verdict, Error> {
         let spans = self.scaler.standardise(spans.view())?;
-        let score = |svm: &Svm| {
-            svm.decision_values(spans.view()).map(|values| Scores::from_iter(mean(values.view())))
-        };
-        let (scores, views) = (score(&self.actions)?, self.views.as_ref().map(score).transpose()?);
-        let strangeness = self.exemplars.strangeness(mean(spans.view()).view(), &scores)?;
+        let scores = Scores::from_iter(mean(self.actions.decision_values(spans.view())?.view()));
+        let whole = mean(spans.view());
+        let views = self.views.as_ref().map(|svm| svm.scores(&whole.to_vec())).transpose()?;
+        let strangeness = self.exemplars.strangeness(whole.view(), &scores)?;
         Ok(Verdict { scores, strangeness, view: views.and_then(|views| views.best()) })
     }
 

@@ -38,20 +38,24 @@ pub(super) fn matrix<T: Sync>(
 }
 
 impl<S> Lesson<'_, S> {
-    /// Trains on the rows whose view is known, if the lesson has views. `owners` gives the sample
-    /// that each row comes from.
+    /// Trains on up to `most` of the samples whose view is known, if the lesson has views. `rows`
+    /// has a row for each sample.
     pub(super) fn learn_views<T>(
         &self,
         rows: ArrayView2<'_, f32>,
-        owners: impl Iterator<Item = usize>,
+        most: usize,
         train: impl FnOnce(ArrayView2<'_, f32>, &[usize]) -> Result<T, sagoma_learn::Error>,
     ) -> Result<Option<T>, Error> {
-        let viewed = |(row, owner): (usize, usize)| Some((row, self.view_labels[owner]?));
-        let (known, views): (Vec<_>, Vec<_>) = owners.enumerate().filter_map(viewed).unzip();
-        if views.iter().all(|&view| view == views[0]) {
+        if self.views == 0 {
             return Ok(None);
         }
-        Ok(Some(train(rows.select(Axis(0), &known).view(), &views)?))
+        let viewed = |row: usize| Some((row, self.view_labels[row]?));
+        let (known, views): (Vec<_>, Vec<_>) = (0..rows.nrows()).filter_map(viewed).unzip();
+        let kept = thinned(&views, most);
+        Ok(Some(train(
+            rows.select(Axis(0), &picked(&known, &kept)).view(),
+            &picked(&views, &kept),
+        )?))
     }
 }
 

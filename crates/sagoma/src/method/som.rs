@@ -23,6 +23,9 @@ use crate::Error;
 pub struct SomSettings {
     /// How silhouettes become postures.
     pub postures: PostureSettings,
+    /// Whether mirrored copies of the clips are learnt too, for each action that a mirror does not
+    /// turn into another.
+    pub mirror: bool,
     /// The map whose units are the prototypes.
     pub map: SomParams,
     /// The map learns from no more postures than this, shared evenly among the actions.
@@ -41,16 +44,22 @@ impl Default for SomSettings {
     fn default() -> Self {
         Self {
             postures: PostureSettings::default(),
+            mirror: true,
             map: SomParams {
                 lattice: Lattice { width: 16, height: 16 },
                 passes: 12,
-                final_radius: Some(0.25),
+
                 ..SomParams::default()
             },
             map_postures: 6000,
             pooling: Pooling::default(),
             scaler: ScalerParams { floor: 2.0 },
-            network: MlpParams { passes: 100, ..MlpParams::default() },
+            network: MlpParams {
+                hidden: Vec::new(),
+                rate: 0.001,
+                passes: 100,
+                ..MlpParams::default()
+            },
             cadence: None,
         }
     }
@@ -61,6 +70,7 @@ impl SomSettings {
     pub fn paper() -> Self {
         Self {
             postures: PostureSettings::paper(),
+            mirror: false,
             map: SomParams::paper(),
             map_postures: 50_000,
             pooling: Pooling::paper(),
@@ -100,16 +110,24 @@ impl Method for SomSettings {
     }
 
     fn fit(&self, lesson: &Lesson<'_, Vec<Posture>>) -> Result<SomRecogniser, Error> {
-        let vocabulary = Vocabulary::fit(self, lesson)?;
+        let (descriptor, originals) = (self.descriptor()?, lesson.samples.len());
+        let mirrored = |clip: &&Vec<Posture>| {
+            clip.iter().map(|posture| descriptor.mirrored(posture)).collect()
+        };
+        let copies: Vec<_> = lesson.samples.iter().filter(|_| self.mirror).map(mirrored).collect();
+        let lesson = lesson.with_copies(&copies);
+        let vocabulary = Vocabulary::fit(self, &lesson)?;
         let vectors = rows::matrix(&lesson.samples, |postures| vocabulary.action_vector(postures))?;
+        let (lesson, vectors) = lesson.without_misleading_copies(originals, vectors)?;
+
         let scaler = self.scaler.train(vectors.view())?;
         let standard: Array2<f32> = scaler.standardise(vectors.view())?;
         let network = MlpParams { seed: self.network.seed ^ lesson.seed, ..self.network.clone() };
         let (actions, views) = rayon::join(
             || network.train(standard.view(), &lesson.labels),
-            || lesson.learn_views(standard.view(), 0..standard.nrows(), |x, y| network.train(x, y)),
+            || lesson.learn_views(standard.view(), usize::MAX, |x, y| network.train(x, y)),
         );
-        let exemplars = Exemplars::fit(vectors.view(), lesson)?;
+        let exemplars = Exemplars::fit(vectors.view(), &lesson)?;
         Ok(SomRecogniser { vocabulary, scaler, actions: actions?, views: views?, exemplars })
     }
 
