@@ -26,7 +26,7 @@ fn som(bench: &mut Bench) -> Result<()> {
     }
     use {Cells::*, SomRule::*};
 
-    // The peer and how many of the postures it can get through in a second or two.
+    // Each size and number of passes is one that the peer gets through in a few seconds.
     for (name, rule, cells, (peer, function), every, copies, passes) in [
         ("SOM, online rule, 1,138 postures", Online, Bits, MINISOM, 5, 1, 2),
         ("SOM, online rule, 5,687 postures", Online, Bits, XPYSOM, 1, 1, 10),

@@ -29,9 +29,9 @@ impl Default for IcaParams {
 }
 
 impl IcaParams {
-    /// The most images. Their covariance has a cell for each pair, and decomposing it takes time
-    /// in the cube of their number.
-    pub const MAX_IMAGES: usize = 4096;
+    /// The limit on the number of images or their length, whichever is less. Their covariance has
+    /// that many rows and columns, and decomposing it takes time in its cube.
+    pub const MAX_RANK: usize = 4096;
 
     pub(super) fn validate(&self) -> Result<(), Error> {
         check::at_least_one("components", self.components.unwrap_or(1))?;
@@ -41,7 +41,8 @@ impl IcaParams {
     /// Learns a basis for the rows.
     pub fn train(&self, images: ArrayView2<'_, f32>) -> Result<IcaBasis, Error> {
         self.validate()?;
-        check::limit("images for ICA", images.nrows(), Self::MAX_IMAGES)?;
+        let side = images.nrows().min(images.ncols());
+        check::limit("images, each of at least as many pixels,", side, Self::MAX_RANK)?;
         check::records(images)?;
         let (white, rank) = whiten(images, self.components.unwrap_or(usize::MAX))?;
         let mut sources = if self.iterations == 0 { white } else { rotation::turn(self, white)? };

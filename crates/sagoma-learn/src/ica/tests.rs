@@ -45,8 +45,18 @@ fn flat_images_and_too_many_are_refused() {
     for images in [Array2::zeros((3, 9)), Array2::from_elem((3, 9), 0.1), array![[1.0], [2.0]]] {
         assert!(matches!(IcaParams::default().train(images.view()), Err(Error::Numerical { .. })));
     }
-    let crowd = Array2::zeros((IcaParams::MAX_IMAGES + 1, 2));
+    let crowd = Array2::zeros([IcaParams::MAX_RANK + 1; 2]);
     assert!(matches!(IcaParams::default().train(crowd.view()), Err(Error::Limit { .. })));
+}
+
+#[test]
+fn more_images_than_pixels_give_the_same_basis() {
+    let images = uniform(6, 20, 0);
+    let repeated = images.select(Axis(0), &Vec::from_iter((0..6).cycle().take(6000)));
+    let params = IcaParams { components: Some(4), iterations: 0, ..IcaParams::default() };
+    let [few, many] = [images, repeated].map(|images| params.train(images.view()).unwrap());
+    assert_eq!((few.rank(), many.rank()), (6, 6));
+    assert_close(few.basis(), many.basis(), 1e-4);
 }
 
 #[test]

@@ -21,13 +21,21 @@ pub(super) fn whiten(
     for mut image in centred.rows_mut() {
         image -= image.sum() / length;
     }
-    let covariance = centred.dot(&centred.t()) / length;
+    // `Z Zᵀ` and `Zᵀ Z` have the same eigenvalues, so the smaller one is decomposed.
+    let is_wide = centred.nrows() <= centred.ncols();
+    let short_side = if is_wide { centred.view() } else { centred.t() };
+    let covariance = short_side.dot(&short_side.t()) / length;
     let SymmetricEigen { values, vectors } = SymmetricEigen::new(covariance.view())?;
     let rank = values.iter().take_while(|&&variance| variance > NOISE * energy).count();
     if rank == 0 {
         return Err(Error::numerical("every image is flat, so their rank is 0"));
     }
     let kept = rank.min(most);
-    let whitening = &vectors.slice(s![.., ..kept]) / &values.slice(s![..kept]).sqrt();
-    Ok((whitening.t().dot(&centred), rank))
+    let (variances, directions) = (values.slice(s![..kept]), vectors.slice(s![.., ..kept]));
+    let white = if is_wide {
+        (&directions / &variances.sqrt()).t().dot(&centred)
+    } else {
+        &directions.t() * length.sqrt()
+    };
+    Ok((white, rank))
 }

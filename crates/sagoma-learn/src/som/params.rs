@@ -110,27 +110,21 @@ impl SomParams {
         let mut prototypes = order.first_prototypes(samples, self.lattice);
 
         // Inside the pool, handing out each small piece of work wakes no thread.
-        let errors: Vec<f64> = rayon::scope(|_| match self.rule {
-            SomRule::Batch => self
-                .schedule()
-                .map(|(radius, _)| Neighbourhood::new(self.lattice, radius, 1.0))
-                .map(|pulls| batch::pass(set, samples, &pulls, &mut prototypes))
-                .collect(),
+        let residual = rayon::scope(|_| match self.rule {
+            SomRule::Batch => last_change(self.schedule().map(|(radius, _)| {
+                let pulls = Neighbourhood::new(self.lattice, radius, 1.0);
+                batch::pass(set, samples, &pulls, &mut prototypes)
+            })),
             SomRule::Online => {
                 let mut learner = samples.learner(set, prototypes.view());
-                let errors = self
-                    .schedule()
-                    .map(|(radius, rate)| Neighbourhood::new(self.lattice, radius, rate))
-                    .map(|pulls| online::pass(set, &mut *learner, &pulls, order.shuffled()))
-                    .collect();
+                let residual = last_change(self.schedule().map(|(radius, rate)| {
+                    let pulls = Neighbourhood::new(self.lattice, radius, rate);
+                    online::pass(set, &mut *learner, &pulls, order.shuffled())
+                }));
                 prototypes = learner.prototypes();
-                errors
+                residual
             }
         });
-        let residual = match errors[..] {
-            [.., before, last] => (before - last).abs() / before.max(last).max(f64::MIN_POSITIVE),
-            _ => 1.0,
-        };
         let convergence = Convergence::judge(residual as f32, self.tolerance);
         Som::from_parts(SomParts { lattice: self.lattice, prototypes, convergence })
     }
@@ -144,6 +138,12 @@ impl SomParams {
             (first.powf(1.0 - done) * last.powf(done), self.rate * (-done).exp())
         })
     }
+}
+
+/// Runs the passes, and gives the relative change that the last one made in the error.
+fn last_change(errors: impl Iterator<Item = f64>) -> f64 {
+    let (before, last) = errors.fold((0.0, 0.0), |(_, last), error| (last, error));
+    (before - last).abs() / f64::max(before, last).max(f64::MIN_POSITIVE)
 }
 
 /// The random choices of one training.
