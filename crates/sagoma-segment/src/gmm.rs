@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::channels::{dispatch_channels, split_word};
 use crate::clock::Clock;
 use crate::layout::Layout;
-use crate::mixture::{LANES, MAX_COMPONENTS, Mixture, Row, Rule, load_sample};
+use crate::mixture::{LANES, MAX_COMPONENTS, Mixture, Row, Rule, Vector, load_sample};
 use crate::{Error, Region, WORD};
 
 /// The settings of a [`Gmm`].
@@ -233,7 +233,8 @@ fn start_row<S: Simd, const C: usize>(simd: S, row: &mut Row<'_>, pixels: &[u8],
         let channels = split_word::<S, C>(simd, pixels, word);
         for half in 0..WORD / LANES {
             let sample = load_sample(simd, channels.each_ref().map(|bytes| &bytes[..]), half);
-            row.restart(2 * word + half, &sample, mask16x32::splat(simd, true), rule);
+            let variance = Vector::splat(simd, rule.initial_variance);
+            row.restart(2 * word + half, &sample, variance, mask16x32::splat(simd, true));
         }
     }
 }

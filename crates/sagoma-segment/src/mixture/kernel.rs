@@ -2,7 +2,7 @@
 
 use fearless_simd::{i16x32, mask16x32, prelude::*, u8x32, u16x32};
 
-use super::{LANES, MEAN_BITS, Row, VARIANCE_ONE, WEIGHT_ONE};
+use super::{LANES, MEAN_BITS, Row, Rule, WEIGHT_ONE};
 
 /// One quantity for each pixel of a block.
 pub(crate) type Vector<S> = i16x32<S>;
@@ -14,67 +14,6 @@ pub(crate) type Sample<S, const C: usize> = [Vector<S>; C];
 pub(super) const WEIGHT_STEPS: [i16; 3] = [WEIGHT_ONE / 2, WEIGHT_ONE / 8, WEIGHT_ONE / 32];
 /// Differences are squared in quarters of a level.
 pub(super) const QUARTER_SHIFT: u32 = MEAN_BITS - 2;
-
-/// How one frame is matched and learned, in fixed point.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Rule {
-    /// The squared threshold, in eighths.
-    pub(super) threshold: i16,
-    pub(super) initial_variance: i16,
-    pub(super) least_variance: i16,
-    /// The largest variance whose match limit still fits in 16 bits.
-    pub(super) most_variance: i16,
-    pub(super) background_weight: i16,
-    /// The learning rate in 65,536ths, then the faster rates of [`WEIGHT_STEPS`].
-    pub(super) rates: [i16; 4],
-    /// A component lighter than this is dropped.
-    pub(super) least_weight: i16,
-    /// Products round up when their fraction passes this. It moves from frame to frame, so that
-    /// steps far below one unit still add up to the right amount.
-    pub(super) dither: u16,
-    /// Differences in the second and third channel are doubled this many times.
-    pub(super) chroma_shift: u32,
-}
-
-impl Rule {
-    /// A rule that learns nothing. Deviations are root mean square distances in colour space.
-    pub(crate) fn new(threshold: f32, initial: f32, least: f32, background_share: f32) -> Self {
-        let threshold = (threshold * threshold * 8.0).round() as i16;
-        let most_variance = ((i16::MAX - 1) / threshold).saturating_mul(8);
-        let variance = |deviation: f32| (deviation * deviation * VARIANCE_ONE) as i16;
-        Self {
-            threshold,
-            initial_variance: variance(initial.max(least)).min(most_variance),
-            least_variance: variance(least).min(most_variance),
-            most_variance,
-            background_weight: (background_share * f32::from(WEIGHT_ONE)).ceil() as i16,
-            rates: [0; 4],
-            least_weight: 0,
-            dither: 0,
-            chroma_shift: 0,
-        }
-    }
-
-    /// The rule for update number `step`, which gives its frame a share `rate` of the model, up to
-    /// a half.
-    pub(crate) fn learning(self, rate: f32, step: u32) -> Self {
-        /// 65,536 over the golden ratio, whose multiples spread most evenly.
-        const GOLDEN: u16 = 40_503;
-        let rate = if rate > 0.0 { (rate * 65_536.0).round().max(1.0) } else { 0.0 };
-        let rates = [1.0, 4.0, 16.0, 64.0].map(|boost| (rate * boost) as i16);
-        // A third of the weight that a component is born with.
-        let least_weight = rates[0] / 12;
-        Self { rates, least_weight, dither: (step as u16).wrapping_mul(GOLDEN), ..self }
-    }
-
-    pub(crate) fn learns(&self) -> bool {
-        self.rates[0] > 0
-    }
-
-    pub(super) fn newborn_weight(&self) -> i16 {
-        (self.rates[0] / 4).max(1)
-    }
-}
 
 /// Block number `block` of each channel's row.
 #[inline(always)]
@@ -89,6 +28,13 @@ pub(crate) fn load_sample<S: Simd, const C: usize>(
         *vector = low.combine(high).bitcast::<Vector<S>>() << MEAN_BITS;
     }
     sample
+}
+
+/// Writes values from 0 to 255 as block number `block` of a row.
+#[inline(always)]
+pub(crate) fn store_levels<S: Simd>(levels: Vector<S>, row: &mut [u8], block: usize) {
+    let (low, high) = levels.bitcast::<u16x32<S>>().split();
+    low.relaxed_narrow(high).store_slice(&mut row[block * LANES..][..LANES]);
 }
 
 /// `value * rate / 65,536`, rounded by the rule's dither.
@@ -110,12 +56,13 @@ struct Gaussian<S: Simd, const C: usize> {
 }
 
 impl<S: Simd, const C: usize> Gaussian<S, C> {
-    /// The squared distance to `sample`, which stops growing at 64 levels.
+    /// The squared distance to `sample`, which stops growing at 64 levels. With a `zoom` of 1 it
+    /// is a quarter of that, and reaches 128 levels.
     #[inline(always)]
-    fn distance(&self, sample: &Sample<S, C>, rule: &Rule) -> Vector<S> {
+    fn distance(&self, sample: &Sample<S, C>, zoom: u32, rule: &Rule) -> Vector<S> {
         let mut sum = u16x32::splat(self.variance.simd, 0);
         for (channel, (&sample, &mean)) in sample.iter().zip(&self.mean).enumerate() {
-            let shift = QUARTER_SHIFT - if channel == 0 { 0 } else { rule.chroma_shift };
+            let shift = QUARTER_SHIFT + zoom - if channel == 0 { 0 } else { rule.chroma_shift };
             let quarters: u16x32<S> = ((sample - mean).abs() >> shift).min(256).bitcast();
             // The square of 256 wraps to 0; the low bits then make it the largest distance.
             sum = sum.saturating_add(quarters * quarters - (quarters >> 8));
@@ -127,6 +74,17 @@ impl<S: Simd, const C: usize> Gaussian<S, C> {
     #[inline(always)]
     fn limit(&self, rule: &Rule) -> Vector<S> {
         (self.variance >> 3) * rule.threshold
+    }
+
+    #[inline(always)]
+    fn surprise(mut self, sample: &Sample<S, C>, rule: &Rule) -> Vector<S> {
+        self.variance = self.variance.max(rule.least_variance);
+        let (distance, limit) = (self.distance(sample, 1, rule), self.limit(rule) >> 2);
+        let mut points = Vector::splat(limit.simd, 0);
+        for doublings in 0..3 {
+            points = (distance >> doublings).simd_gt(limit).select(points + 1, points);
+        }
+        points
     }
 
     /// This component in the chosen pixels, and `other` in the rest.
@@ -206,8 +164,8 @@ impl Row<'_> {
         &mut self,
         block: usize,
         sample: &Sample<S, C>,
+        variance: Vector<S>,
         chosen: mask16x32<S>,
-        rule: &Rule,
     ) {
         let simd = chosen.token();
         for component in 0..self.depths[block].into() {
@@ -215,9 +173,38 @@ impl Row<'_> {
             let weight = Vector::splat(simd, if component == 0 { WEIGHT_ONE } else { 0 });
             line.store(chosen.select(weight, line.load(simd)));
         }
-        let fresh =
-            Gaussian { mean: *sample, variance: Vector::splat(simd, rule.initial_variance) };
+        let fresh = Gaussian { mean: *sample, variance };
         self.put(block, fresh.or(chosen, self.gaussian(simd, block)));
+    }
+
+    /// The means of the heaviest components.
+    #[inline(always)]
+    pub(crate) fn dominant<S: Simd, const C: usize>(&self, simd: S, block: usize) -> Sample<S, C> {
+        self.gaussian(simd, block).mean
+    }
+
+    /// How badly `sample` fits the nearest background component, without learning: one point each
+    /// for passing 1, 2 and 4 times the limit of the squared distance.
+    #[inline(always)]
+    pub(crate) fn surprise<S: Simd, const C: usize>(
+        &self,
+        block: usize,
+        sample: &Sample<S, C>,
+        rule: &Rule,
+    ) -> Vector<S> {
+        let simd = sample[0].simd;
+        let mut least = self.gaussian(simd, block).surprise(sample, rule);
+        for component in 1..self.depths[block].into() {
+            if least.simd_eq(0).all_true() {
+                break;
+            }
+            let slot = self.slot(component, block);
+            let weight = self.weights[slot].load(simd);
+            let counts = weight.simd_gt(0) & self.is_background(block, weight, rule);
+            least =
+                counts.select(least.min(self.gaussian(simd, slot).surprise(sample, rule)), least);
+        }
+        least
     }
 
     /// Finds the foreground of a block, and teaches `sample` to the pixels in `learners`.
@@ -231,7 +218,7 @@ impl Row<'_> {
     ) -> mask16x32<S> {
         let simd = learners.token();
         let first = self.gaussian(simd, block);
-        let distance = first.distance(sample, rule);
+        let distance = first.distance(sample, 0, rule);
         let matched = distance.simd_le(first.limit(rule));
         let weight = self.weights[block].load(simd);
         self.put(block, first.follow(matched & learners, (sample, distance), weight, rule));
@@ -245,7 +232,7 @@ impl Row<'_> {
         for component in 1..self.depths[block] {
             let slot = self.slot(component.into(), block);
             let (gaussian, weight) = (self.gaussian(simd, slot), self.weights[slot].load(simd));
-            let distance = gaussian.distance(sample, rule);
+            let distance = gaussian.distance(sample, 0, rule);
             let matched = unmatched & weight.simd_gt(0) & distance.simd_le(gaussian.limit(rule));
             self.put(slot, gaussian.follow(matched & learners, (sample, distance), weight, rule));
             winner = matched.select(Vector::splat(simd, component.into()), winner);

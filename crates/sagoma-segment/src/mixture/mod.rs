@@ -5,6 +5,7 @@
 //! loads the means of the others.
 
 mod kernel;
+mod rule;
 #[cfg(test)]
 pub(crate) mod twin;
 
@@ -12,7 +13,8 @@ use fearless_simd::{i16x32, prelude::*};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::kernel::{Rule, Vector, load_sample};
+pub(crate) use self::kernel::{Sample, Vector, load_sample, store_levels};
+pub(crate) use self::rule::Rule;
 use crate::Error;
 use crate::layout::Layout;
 
@@ -136,6 +138,17 @@ impl Mixture {
                 work(y, Row { components, weights, shapes, depths }, output);
             },
         );
+    }
+
+    /// Maps the means of each channel through `gain * mean + offset`, in levels.
+    pub(crate) fn remap(&mut self, gain: f32, offsets: [f32; 3]) {
+        let channels = self.layout.channels();
+        for shape in self.shapes.chunks_exact_mut(channels + 1) {
+            for (line, offset) in shape[..channels].iter_mut().zip(offsets) {
+                let offset = offset * f32::from(1_u8 << MEAN_BITS);
+                line.0 = line.0.map(|mean| ((gain * f32::from(mean) + offset) as i16).max(0));
+            }
+        }
     }
 
     /// The mean of a pixel's heaviest component in one channel, in whole levels.
