@@ -88,6 +88,8 @@ const GAUGES: [Gauge; 3] = [
 ];
 /// The marks of a gauge, half an octave apart, from two octaves under its floor.
 const MARKS: usize = 20;
+/// A descriptor is padded with zeros to whole vectors of this many values.
+const LANES: usize = 64;
 
 impl Layout {
     const fn length(&self) -> usize {
@@ -132,7 +134,7 @@ impl MotionTemplates {
             length += TEMPLATES[index].length();
             index += 1;
         }
-        length
+        length.next_multiple_of(LANES)
     };
 
     /// For each value, the one that it changes places with when the video is mirrored.
@@ -171,6 +173,7 @@ impl MotionTemplates {
         }
         let readings = GAUGES.iter().zip([stage.travel, stage.bounce, stage.heave]);
         descriptor.extend(readings.flat_map(|(gauge, value)| gauge.read(value)));
+        descriptor.resize(Self::LENGTH, 0.0);
         Some(descriptor)
     }
 }

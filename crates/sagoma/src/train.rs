@@ -185,8 +185,7 @@ impl<'a> Trainer<'a> {
             let right = verdicts.iter().filter(|(v, class)| v.scores.best() == Some(*class));
             quantile(right.map(|(verdict, _)| verdict.strangeness).collect(), keep)
         };
-        let margin = stand_in::margin();
-        let bounds = [usual(&tested), usual(&stood_in).map(|bound| bound * margin)];
+        let bounds = [usual(&tested), usual(&stood_in).map(|bound| bound * stand_in::MARGIN)];
         let threshold = bounds.into_iter().flatten().reduce(f32::max);
         let threshold = threshold.filter(|bound| keep < 1.0 && bound.is_normal());
 

@@ -16,6 +16,8 @@ const OVERSHOOT: f32 = 255.0;
 const MAX_FEATURES: usize = 16_384;
 /// Samples measured at a time where their number has no bound.
 pub(super) const BATCH_ROWS: usize = 1024;
+/// Samples that stay in the cache while the landmarks pass.
+const CACHED_ROWS: usize = 16;
 /// Landmarks that share each load of a sample.
 const BLOCK: usize = 4;
 
@@ -81,7 +83,8 @@ impl Ruler<'_> {
     ) -> Distances {
         let chunks = map_chunks(samples.nrows(), |rows| {
             let images: Vec<_> = rows.map(|row| self.images(samples.row(row))).collect();
-            dispatch!(set.level(), simd => squares(simd, &images, self))
+            let measure = |images| dispatch!(set.level(), simd => squares(simd, images, self));
+            images.chunks(CACHED_ROWS).flat_map(measure).collect::<Vec<_>>()
         });
         let shape = (samples.nrows(), self.landmarks.nrows());
         Distances {
@@ -130,23 +133,23 @@ fn products<S: Simd>(simd: S, images: &[Vec<i16>; 2], block: [&[u8]; BLOCK]) -> 
     let mut sums = [[S::i32s::splat(simd, 0); 2]; BLOCK];
     let whole = features - features % lanes;
     for start in (0..whole).step_by(lanes) {
-        let load = |image: &[i16], start: usize| S::i16s::from_slice(simd, &image[start..][..half]);
-        let images =
-            [direct, mirrored].map(|image| (load(image, start), load(image, start + half)));
+        let (direct, mirrored) = (&direct[start..][..lanes], &mirrored[start..][..lanes]);
         for (sums, landmark) in sums.iter_mut().zip(block) {
             let (low, high) = S::u8s::from_slice(simd, &landmark[start..][..lanes]).widen();
             let (low, high): (S::i16s, S::i16s) = (low.bitcast(), high.bitcast());
-            for (sum, image) in sums.iter_mut().zip(images) {
-                *sum += low.pairwise_dot_product(image.0) + high.pairwise_dot_product(image.1);
+            for (sum, image) in sums.iter_mut().zip([direct, mirrored]) {
+                *sum += low.pairwise_dot_product(S::i16s::from_slice(simd, &image[..half]));
+                *sum += high.pairwise_dot_product(S::i16s::from_slice(simd, &image[half..]));
             }
         }
     }
     let mut products = [[0; 2]; BLOCK];
     for ((products, sums), landmark) in products.iter_mut().zip(sums).zip(block) {
         for ((product, sum), image) in products.iter_mut().zip(sums).zip([direct, mirrored]) {
-            let rest = image[whole..].iter().zip(&landmark[whole..]);
-            *product =
-                sum.reduce_sum() + rest.map(|(&a, &b)| i32::from(a) * i32::from(b)).sum::<i32>();
+            *product = sum.reduce_sum();
+            for (&a, &b) in image[whole..].iter().zip(&landmark[whole..]) {
+                *product += i32::from(a) * i32::from(b);
+            }
         }
     }
     products

@@ -15,10 +15,8 @@ use crate::{Annotation, Corpus, Error, Example, Footage, Viewer};
 const ENOUGH_PEOPLE: usize = 3;
 /// Clips to copy: enough for a high quantile, and a small share of the training time.
 const MOST_CLIPS: usize = 24;
-
-pub(super) fn margin() -> f32 {
-    std::env::var("K_MARGIN2").map_or(1.5, |v| v.parse().unwrap())
-}
+/// A copy is still less strange than another person would be, by about this factor.
+pub(super) const MARGIN: f32 = 4.0;
 
 #[derive(Clone, Copy)]
 struct Physique {
