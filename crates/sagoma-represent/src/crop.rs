@@ -1,14 +1,10 @@
 //! Bringing silhouettes of any place and size onto a common grid.
 
+mod steady;
+
 use ndarray::Array2;
 use sagoma_core::{Point, Sighting, Silhouette, Size, Timed};
 use serde::{Deserialize, Serialize};
-
-/// The side of a steady crop in body lengths, which leaves room for raised and outstretched arms.
-const STEADY_MARGIN: f32 = 1.3;
-/// The share of frames in which the body is no longer than the length that sets a steady crop. The
-/// rest may be swollen by a shadow or a passer-by.
-const LENGTH_QUANTILE: f32 = 0.9;
 
 /// A box in a frame, whose edges may cut through pixels.
 ///
@@ -108,7 +104,8 @@ pub enum Framing {
     /// The smallest box that holds the body in every frame when centred on its centre of mass.
     Tight,
     /// A square that follows the body sideways and stays at one height, so that travel is taken
-    /// out while jumping and crouching still show.
+    /// out while jumping and crouching still show. Columns that are seldom
+    /// occupied hardly count, so passers-by do not drag it off someone who stays.
     Steady,
 }
 
@@ -136,24 +133,9 @@ impl Framing {
                 }
                 bodies().map(|body| Crop { centre: body.centroid(), width, height }).collect()
             }
-            Self::Steady => {
-                let length = |body: &Silhouette| body.bounds().width.max(body.bounds().height);
-                let side = STEADY_MARGIN * quantile(bodies().map(length), LENGTH_QUANTILE) as f32;
-                let y = bodies().map(|body| body.centroid().y).sum::<f32>() / window.len() as f32;
-                let centre = |body: &Silhouette| Point { x: body.centroid().x, y };
-                bodies()
-                    .map(|body| Crop { centre: centre(body), width: side, height: side })
-                    .collect()
-            }
+            Self::Steady => steady::crops(bodies()),
         }
     }
-}
-
-/// The value that `share` of the values do not exceed; 0 if there are none.
-fn quantile(values: impl Iterator<Item = usize>, share: f32) -> usize {
-    let mut values: Vec<usize> = values.collect();
-    values.sort_unstable();
-    values.get((share * values.len() as f32) as usize).copied().unwrap_or(0)
 }
 
 #[cfg(test)]
