@@ -29,8 +29,9 @@ pub struct FusionSettings {
     pub smoothing: f32,
 }
 
-/// Enough that one stray record cannot overturn a guess, and few beside a well-filled row.
-const SMOOTHING: f32 = 2.0;
+/// Records come in clumps, since a person who is misread once is misread by most cameras. This many
+/// keeps one such clump from overturning a guess.
+const SMOOTHING: f32 = 10.0;
 
 impl Default for FusionSettings {
     fn default() -> Self {

@@ -48,15 +48,16 @@ impl Default for IcaSettings {
 }
 
 impl IcaSettings {
-    /// The paper's settings: whole frames, a basis image for each clip, and Euclidean distances.
+    /// The paper's settings: whole frames, Euclidean distances, and a basis image for each clip up
+    /// to a little more than its 90.
     pub fn paper() -> Self {
         let basis = IcaParams { components: None, ..Self::default().basis };
         Self {
             history: EmhiSettings::paper(),
             mirror: false,
             basis,
+            basis_histories: 100,
             discount: 0.0,
-            ..Self::default()
         }
     }
 }
@@ -104,7 +105,7 @@ fn discounting<S>(
         SymmetricEigen::new(residuals.t().dot(&residuals).view())?;
     let mean = (values.sum() / values.len() as f64).max(f64::MIN_POSITIVE);
     let scales = values.mapv(|value| (1.0 - discount + discount * value.max(0.0) / mean).sqrt());
-    Ok((vectors / scales).mapv(|cell| cell as f32))
+    Ok((vectors / scales).as_standard_layout().mapv(|cell| cell as f32))
 }
 
 impl Method for IcaSettings {

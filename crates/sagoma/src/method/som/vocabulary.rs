@@ -29,7 +29,7 @@ pub struct Pooling {
 
 impl Default for Pooling {
     fn default() -> Self {
-        Self { fuzzifier: Fuzzifier::default(), phases: 2, power: 0.5 }
+        Self { fuzzifier: Fuzzifier::default(), phases: 3, power: 0.5 }
     }
 }
 
