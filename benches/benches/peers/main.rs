@@ -1,7 +1,8 @@
 //! Sagoma beside its peers: `cargo bench -p sagoma-benches --bench peers -- --help`.
 
 mod learn;
+mod represent;
 
 fn main() -> anyhow::Result<()> {
-    sagoma_benches::peers::Bench::main(&[learn::run])
+    sagoma_benches::peers::Bench::main(&[learn::run, represent::run])
 }
