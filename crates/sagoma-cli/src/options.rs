@@ -96,7 +96,9 @@ enum InputKind {
 
 impl Seeing {
     pub(crate) fn reading(&self) -> ReadSettings {
-        let threads = rayon::current_num_threads();
+        // Unless `--threads` holds us back, ffmpeg knows best.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = Some(rayon::current_num_threads()).filter(|&ours| ours < cores).unwrap_or(0);
         ReadSettings {
             fps: self.fps,
             working_size: self.working_size,

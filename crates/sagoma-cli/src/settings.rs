@@ -1,5 +1,6 @@
 //! Settings in layers: a base, then a TOML file, then `--set`.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -8,6 +9,9 @@ use sagoma::Settings;
 use serde_json::{Value, json};
 
 use crate::Usage;
+
+/// TOML has no null, so this string switches an optional setting off.
+const NULL: &str = "null";
 
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
@@ -18,12 +22,15 @@ pub(crate) struct Overrides {
     /// Change one setting, as in vision.scene.hold_seconds=120; may be repeated
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = assignment)]
     assignments: Vec<(String, Value)>,
+    /// The file is read once, since it may be a pipe.
+    #[arg(skip)]
+    contents: OnceCell<Value>,
 }
 
 impl Overrides {
     pub(crate) fn over(&self, mut settings: Settings) -> Result<Settings> {
         if let Some(file) = &self.file {
-            let layered = read(file).and_then(|layer| with_layer(&settings, layer));
+            let layered = self.read(file).and_then(|layer| with_layer(&settings, layer));
             settings = layered.with_context(|| format!("cannot use {}", file.display()))?;
         }
         for (key, value) in &self.assignments {
@@ -44,6 +51,15 @@ impl Overrides {
             None => Ok(()),
         }
     }
+
+    fn read(&self, file: &Path) -> Result<Value> {
+        if let Some(contents) = self.contents.get() {
+            return Ok(contents.clone());
+        }
+        let mut contents = toml::from_str(&std::fs::read_to_string(file)?)?;
+        replace(&mut contents, &NULL.into(), &Value::Null);
+        Ok(self.contents.get_or_init(|| contents).clone())
+    }
 }
 
 /// A value is JSON, or else a bare word.
@@ -52,8 +68,18 @@ fn assignment(text: &str) -> Result<(String, Value), &'static str> {
     Ok((key.trim().into(), serde_json::from_str(value).unwrap_or_else(|_| value.trim().into())))
 }
 
-fn read(file: &Path) -> Result<Value> {
-    Ok(toml::from_str(&std::fs::read_to_string(file)?)?)
+/// The settings as a file that gives them back.
+pub(crate) fn to_toml(settings: &Settings) -> Result<String> {
+    // By way of text, 0.95 stays 0.95 as it widens to 64 bits.
+    let mut table = serde_json::from_str(&serde_json::to_string(settings)?)?;
+    replace(&mut table, &Value::Null, &NULL.into());
+    Ok(toml::to_string(&table)?)
+}
+
+fn replace(table: &mut Value, old: &Value, new: &Value) {
+    for value in table.as_object_mut().into_iter().flat_map(|table| table.values_mut()) {
+        if value == old { *value = new.clone() } else { replace(value, old, new) }
+    }
 }
 
 fn with_layer(settings: &Settings, layer: Value) -> Result<Settings> {

@@ -19,6 +19,7 @@ use sagoma::io::Entry;
 use crate::Cli;
 use crate::console::Console;
 use crate::options::{Learning, Seeing};
+use crate::settings::to_toml;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -61,7 +62,7 @@ impl Command {
             Self::Describe(command) => command.run(console),
             Self::Settings { learning, seeing } => {
                 let settings = learning.settings(&seeing)?;
-                console.result(&settings, toml::to_string(&settings)?.trim_end())
+                console.result(&settings, to_toml(&settings)?.trim_end())
             }
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -1,5 +1,7 @@
 //! The takes that went wrong, with pictures of what the recogniser saw.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 use sagoma::core::Silhouette;
 use sagoma::io::{Colour, Entry, Overlay, png};
@@ -19,8 +21,8 @@ const SIDE: usize = 96;
 pub(crate) struct Mistake<'a> {
     pub(super) clip: String,
     pub(super) entry: &'a Entry,
-    /// One for each fold that got it wrong.
-    pub(super) guesses: Vec<&'a str>,
+    /// Each wrong guess, and in how many folds it was made.
+    pub(super) guesses: BTreeMap<&'a str, usize>,
     /// PNG files.
     pub(super) strip: Vec<Vec<u8>>,
 }
@@ -31,10 +33,10 @@ pub(crate) fn mistakes<'a>(
     corpus: &Corpus,
     vision: &Vision,
 ) -> Result<Vec<Mistake<'a>>, Error> {
-    let mut wrong = std::collections::BTreeMap::<usize, Vec<&str>>::new();
+    let mut wrong = BTreeMap::<usize, BTreeMap<&str, usize>>::new();
     for take in evaluation.takes.iter().filter(|take| !take.is_right()) {
         let guess = take.guess.map_or("nobody", |guess| &evaluation.labels[guess]);
-        wrong.entry(take.clips[0]).or_default().push(guess);
+        *wrong.entry(take.clips[0]).or_default().entry(guess).or_default() += 1;
     }
     let mistake = |(place, (clip, guesses)): (usize, (usize, _))| {
         let strip = if place < PICTURED {

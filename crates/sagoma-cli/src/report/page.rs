@@ -88,8 +88,12 @@ fn mistake(Mistake { clip, entry, guesses, strip }: &Mistake<'_>) -> Markup {
     html! {
         figure {
             figcaption {
-                strong { (entry.action) } " taken for " strong { (guesses.join(", ")) }
-                @if let Some(subject) = &entry.subject { ", by " (subject) }
+                strong { (entry.action) }
+                @if let Some(subject) = &entry.subject { " by " (subject) }
+                @for (guess, folds) in guesses {
+                    ", taken for " strong { (guess) }
+                    @if *folds > 1 { " in " (folds) " folds" }
+                }
                 div.quiet { (clip) }
             }
             @for picture in strip {
