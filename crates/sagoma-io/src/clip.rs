@@ -31,8 +31,9 @@ pub struct ReadSettings {
 
 impl Default for ReadSettings {
     fn default() -> Self {
-        // 288 lines leave CIF untouched, and a distant person enough pixels for limbs.
-        Self { fps: 25.0, start: None, end: None, working_size: 288, threads: 0 }
+        // 270 lines leave a distant person enough pixels for limbs. They are a quarter of 1080,
+        // which ffmpeg scales in half the time that it takes for 288.
+        Self { fps: 25.0, start: None, end: None, working_size: 270, threads: 0 }
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) struct Index {
     /// The folder to search, at any depth
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// The end of each path, with {action}, {subject}, {take}, {camera}, {view} and * for the rest
+    /// The end of each path, with {action}, {subject}, {take}, {camera}, {view}, * and ?
     #[arg(long)]
     pattern: String,
     /// The table to write [default: DIR/clips.csv]

@@ -40,9 +40,12 @@ fn predict_recognises_rejects_and_sees_nobody() {
 fn predict_reads_a_span_and_goes_on_past_a_bad_clip() {
     let folder = Folder::new();
     folder.stranger("two.gif", &[Action::Walk, Action::Bend], Kind::Masks);
-    let output = folder.sagoma("predict @/model missing.gif two.gif --start 2").output().unwrap();
+    let output =
+        folder.sagoma("predict @/model missing.gif two.gif --start 2 --json").output().unwrap();
     let (stdout, stderr) = printed(&output);
-    assert!(stdout.starts_with("two.gif: bend (") && stderr.contains("missing.gif"), "{stdout}");
+    assert!(lines(&stdout)[0]["scores"]["bend"].as_f64() > Some(0.5), "{stdout}");
+    assert!(stderr.contains("missing.gif"));
+    assert!(folder.run("predict @/model two.gif --end 2").0.contains("walk"));
     assert_eq!(output.status.code(), Some(1));
 }
 

@@ -21,9 +21,9 @@ pub struct Index {
 impl Index {
     /// Matches `pattern` against the end of each clip's path, with or without its extension.
     ///
-    /// In a pattern such as `{action}/{subject}_*`, `*` stands for any text within one name, and
-    /// `{action}`, `{subject}`, `{take}`, `{camera}` and `{view}` each take as little as they
-    /// can. Clips whose paths differ only in camera and view are one take.
+    /// In a pattern such as `{action}/{subject}_*`, `*` stands for any text within one name and
+    /// `?` for one character. `{action}`, `{subject}`, `{take}`, `{camera}` and `{view}` each take
+    /// as little as they can. Clips whose paths differ only in camera and view are one take.
     pub fn from_names(folder: impl AsRef<Path>, pattern: &str) -> Result<Self, Error> {
         let (folder, regex) = (folder.as_ref(), compile(pattern)?);
         let mut index = Self::default();
@@ -57,6 +57,7 @@ fn compile(pattern: &str) -> Result<Regex, Error> {
             Some(field) if FIELDS.contains(&field) => format!("(?<{field}>[^/]+?)"),
             Some(_) => return Err(wrong(format!("has {token}; use {}", FIELDS.join(", ")))),
             None if token == "*" => "[^/]*?".into(),
+            None if token == "?" => "[^/]".into(),
             None => regex_lite::escape(token),
         };
     }

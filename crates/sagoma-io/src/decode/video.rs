@@ -115,7 +115,8 @@ fn filters(working_size: usize) -> String {
     let limit = if working_size == 0 { MAX_SIDE } else { working_size };
     let factor = format!("if(gt(hsub,1),min(1,{limit}/min(iw,ih)),1)");
     let scale = format!("scale='round(iw*{factor})':'round(ih*{factor})':flags=area");
-    format!("showinfo=checksum=0,{scale},format=gray|rgb24")
+    // Converting to RGB in a second `scale`, at one size, halves the cost of the two.
+    format!("showinfo=checksum=0,{scale},scale,format=gray|rgb24")
 }
 
 /// The size and format in a PAM header, or `None` at the end of the stream.

@@ -102,3 +102,12 @@ fn names_become_a_table_that_reads_back() {
         assert!(Index::from_names(&folder, pattern).unwrap_err().to_string().contains(pattern));
     }
 }
+
+#[test]
+fn wildcards_skip_the_parts_of_a_name_that_mean_nothing() {
+    let folder = folder_of(&["ann2_05_get-up_cam3_frames_0350_0424.avi"]);
+    let entry =
+        &Index::from_names(&folder, "{subject}?_*_{action}_{camera}_*").unwrap().dataset.entries[0];
+    let found = (entry.subject.as_deref(), &*entry.action, entry.camera.as_deref());
+    assert_eq!(found, (Some("ann"), "get-up", Some("cam3")));
+}

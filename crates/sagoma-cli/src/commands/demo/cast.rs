@@ -69,6 +69,6 @@ pub(super) fn show() -> Shot {
             .facing(-90.0)
             .then(Fall, 2.0),
     ];
-    let camera = Camera { size: Size::new(512, 288), ..Camera::default() };
+    let camera = Camera { size: Size::new(480, 270), ..Camera::default() };
     Shot { name: "show".into(), scene: Scene::new(7, actors), camera }
 }
