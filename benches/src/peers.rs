@@ -48,6 +48,9 @@ struct Options {
     /// Run only the jobs whose names hold this, in any case
     #[arg(default_value = "")]
     filter: String,
+    /// Leave out the jobs whose names hold this; may be repeated
+    #[arg(long)]
+    skip: Vec<String>,
     /// Print a JSON object for each row
     #[arg(long)]
     json: bool,
@@ -78,7 +81,10 @@ impl Bench {
             return Ok(());
         }
         topics.iter().try_for_each(|topic| topic(&mut bench))?;
-        ensure!(!bench.rows.is_empty(), "no job has `{}` in its name", bench.options.filter);
+        if bench.rows.is_empty() {
+            eprintln!("No job is left to run.");
+            return Ok(());
+        }
         if !bench.options.alone && InstructionSet::preferred().to_string() == "avx512" {
             bench.add_avx2()?;
         }
@@ -91,7 +97,8 @@ impl Bench {
 
     /// Calls `body` if the filter lets `name` through. Load the job's data inside it.
     pub fn job(&mut self, name: &str, body: impl FnOnce(Job<'_>) -> Result<()>) -> Result<()> {
-        if !name.to_lowercase().contains(&self.options.filter.to_lowercase()) {
+        let holds = |part: &String| name.to_lowercase().contains(&part.to_lowercase());
+        if !holds(&self.options.filter) || self.options.skip.iter().any(holds) {
             return Ok(());
         }
         body(Job::new(self, name)).map_err(|error| error.context(name.to_owned()))
@@ -103,11 +110,13 @@ impl Bench {
         let mut again = Command::new(std::env::current_exe()?);
         again.args(["--bench", "--alone", "--json"]).env("SAGOMA_SIMD", "avx2");
         again.args(self.options.threads.iter().map(|threads| format!("--threads={threads}")));
+        again.args(self.options.skip.iter().map(|name| format!("--skip={name}")));
         let output = again.args(["--", &self.options.filter]).stderr(Stdio::inherit()).output()?;
         ensure!(output.status.success(), "the run with AVX2 failed");
-        let rows = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Row>();
-        for (row, narrower) in self.rows.iter_mut().zip(rows) {
-            row.avx2_seconds = Some(narrower?.sagoma.seconds);
+        for again in serde_json::Deserializer::from_slice(&output.stdout).into_iter() {
+            let Row { job, threads, sagoma, .. } = again?;
+            let rows = self.rows.iter_mut().filter(|row| row.job == job && row.threads == threads);
+            rows.for_each(|row| row.avx2_seconds = Some(sagoma.seconds));
         }
         Ok(())
     }

@@ -115,6 +115,8 @@ def svm_prediction(watch: Stopwatch, samples: Floats, labels: Labels) -> None:
 
 
 def fast_ica(watch: Stopwatch, images: Floats, components: int, steps: int) -> None:
-    ica = FastICA(components, fun="exp", max_iter=steps, tol=0, whiten_solver="eigh", random_state=0)
+    ica = FastICA(
+        components, fun="exp", max_iter=steps, tol=0, whiten_solver="eigh", random_state=0
+    )
     with watch:
         ica.fit_transform(images.T)

@@ -1,8 +1,9 @@
 //! Sagoma beside its peers: `cargo bench -p sagoma-benches --bench peers -- --help`.
 
 mod learn;
+mod product;
 mod represent;
 
 fn main() -> anyhow::Result<()> {
-    sagoma_benches::peers::Bench::main(&[learn::run, represent::run])
+    sagoma_benches::peers::Bench::main(&[learn::run, represent::run, product::run])
 }

@@ -64,6 +64,12 @@ impl<'a> Job<'a> {
         Self { most_threads: 1, ..self }
     }
 
+    /// For a long job whose time is not the point.
+    pub fn without_avx2(self) -> Self {
+        self.bench.options.skip.push(self.name.to_owned());
+        self
+    }
+
     /// Times `ours`, which runs in a rayon pool of the row's threads, in turns with the peer.
     pub fn run(self, mut ours: impl FnMut(&mut Stopwatch) -> Result<()> + Send) -> Result<()> {
         let Bench { options, python, rows } = self.bench;
