@@ -15,7 +15,7 @@ use sagoma_segment::{
 use serde::{Deserialize, Serialize};
 
 pub(crate) use cast::sight_actor;
-pub(crate) use eye::Eye;
+pub(crate) use eye::{Eye, stir};
 pub(crate) use reel::Reel;
 
 use crate::{Error, Footage};

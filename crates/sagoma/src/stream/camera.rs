@@ -1,6 +1,6 @@
 //! The people in front of one camera, each with a trail of recent frames.
 
-use sagoma_core::{Frame, Mask, Rect, Timestamp};
+use sagoma_core::{Frame, Mask, Point, Rect, Silhouette, Timestamp};
 use sagoma_segment::Tracker;
 
 use super::SHORTEST_WINDOW;
@@ -11,6 +11,12 @@ use crate::{Error, Model, Vision};
 
 /// Frames closer than this, in seconds, are not observed, which bounds the length of a trail.
 const CLOSEST: f64 = 0.012;
+/// Heights a second that nobody outruns.
+const FASTEST: f32 = 4.0;
+/// Heights by which a centroid may wander between frames for no reason.
+const JITTER: f32 = 0.05;
+/// Heights that differ by less than this share belong to the same whole body.
+const SAME_SIZE: f32 = 0.25;
 
 pub(super) struct Camera {
     eye: Eye,
@@ -25,6 +31,7 @@ pub(super) struct Followed {
     /// The first and the latest frame observed.
     seen: Option<(Timestamp, Timestamp)>,
     area: usize,
+    centroid: Point,
     pub(super) bounds: Rect,
     /// Whether they have pixels of their own in the latest frame.
     pub(super) visible: bool,
@@ -50,7 +57,15 @@ impl Camera {
             let known = self.followed.iter().position(|followed| followed.id == track.id);
             let index = known.unwrap_or_else(|| {
                 let (id, trail, bounds) = (track.id, model.windows.trail(), Rect::default());
-                let new = Followed { id, trail, seen: None, area: 0, bounds, visible: false };
+                let new = Followed {
+                    id,
+                    trail,
+                    seen: None,
+                    area: 0,
+                    centroid: Point::default(),
+                    bounds,
+                    visible: false,
+                };
                 self.followed.push(new);
                 self.followed.len() - 1
             });
@@ -58,7 +73,12 @@ impl Camera {
             (followed.area, followed.visible) = (silhouette.area(), !silhouette.is_empty());
             let due = followed.seen.is_none_or(|(_, last)| time.seconds_since(last) >= CLOSEST);
             if followed.visible && due {
-                followed.bounds = silhouette.bounds();
+                if followed.leaps_to(silhouette, time) {
+                    followed.trail.forget_before(time);
+                    followed.seen = None;
+                    continue;
+                }
+                (followed.bounds, followed.centroid) = (silhouette.bounds(), silhouette.centroid());
                 followed.seen = Some((followed.seen.map_or(time, |(first, _)| first), time));
                 followed.trail.forget_before(time.after(-model.cadence.longest()));
                 followed.trail.observe(time, &self.eye.sighting(silhouette));
@@ -87,6 +107,16 @@ impl Camera {
 }
 
 impl Followed {
+    /// Whether the whole body is somewhere that it cannot have reached, as after a cut in the
+    /// video. A body that merely gains or loses a part changes size as well.
+    fn leaps_to(&self, silhouette: &Silhouette, time: Timestamp) -> bool {
+        let Some((_, last)) = self.seen else { return false };
+        let (to, height) = (silhouette.centroid(), self.bounds.height as f32);
+        let whole = (silhouette.bounds().height as f32 / height - 1.0).abs() < SAME_SIZE;
+        let distance = (to.x - self.centroid.x).hypot(to.y - self.centroid.y) / height;
+        whole && distance > JITTER + FASTEST * time.seconds_since(last) as f32
+    }
+
     /// Seconds for which they have been in view.
     pub(super) fn age(&self) -> f64 {
         self.seen.map_or(0.0, |(first, last)| last.seconds_since(first))

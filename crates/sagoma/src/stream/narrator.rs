@@ -1,16 +1,38 @@
 //! From one person's readings to the starts and ends of their actions.
+//!
+//! Each reading shares out its support among the topics. A topic gathers evidence while its share
+//! is above [`DOUBT`] and loses it below, as in a cumulative-sum test for a change. The first to
+//! gather enough starts an episode, which lasts until another does or its support is gone.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 use sagoma_fuse::MajorityFilter;
 
 use crate::Model;
 use crate::head::Reading;
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
-}
+/// Over this range of strangeness, in thresholds, support passes from the classes to the unknown.
+/// It lies under 1 because the threshold lets through the shortest windows too, which are the
+/// strangest, and because an action has many readings in which to be found.
+const STRANGE: Range<f32> = 0.8..0.95;
+/// The weight of a window beside the next shorter one. A long one still holds the last action.
+const LONGER: f32 = 0.35;
+/// A share of support that is neither for nor against a topic.
+const DOUBT: f32 = 0.3;
+/// Seconds of full support that start an action: more than one reading's worth.
+const ENOUGH: f64 = 0.14;
+/// The same for the unknown, which every change from one action to the next resembles.
+const ENOUGH_UNKNOWN: f64 = 0.7;
+/// Seconds without support that end an episode.
+const PATIENCE: f64 = 1.0;
+/// The share of the shortest window that an action fills by the time it first shows.
+const HEAD_START: f64 = 0.7;
+/// The most seconds that one reading stands for.
+const LONGEST_STEP: f64 = 0.25;
 
 /// What someone is doing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Topic {
     Class(usize),
     Unknown,
@@ -26,139 +48,189 @@ pub(super) struct Episode {
     pub(super) confidence: f32,
 }
 
-/// The case for one topic.
-#[derive(Clone, Copy, Debug)]
+/// The episode under way.
+struct Open {
+    episode: Episode,
+    last_support: f64,
+    readings: f32,
+}
+
+/// The case for a topic that might be next.
 struct Case {
-    topic: Topic,
-    /// Seconds of support, less seconds of doubt, since it was last at 0.
     evidence: f64,
     start: f64,
-    last_support: f64,
-    confidence: f32,
-    readings: f32,
 }
 
 pub(super) struct Narrator {
     /// The topic of each class.
     topics: Vec<Topic>,
     filter: Option<MajorityFilter<Topic>>,
-    rivals: Vec<Case>,
-    open: Option<Case>,
+    rivals: BTreeMap<Topic, Case>,
+    open: Option<Open>,
     /// No episode starts before this.
     floor: f64,
-    heard: Option<f64>,
+    heard: f64,
 }
 
 impl Narrator {
+    /// For someone who comes into view `now`.
     pub(super) fn new(model: &Model, now: f64) -> Self {
         let topic = |class| match model.label(&model.windows, class).ignored {
             true => Topic::Ignored,
             false => Topic::Class(class),
         };
-        Self {
-            topics: (0..model.windows.calibration.actions.len()).map(topic).collect(),
-            filter: model.cadence.filter.map(MajorityFilter::new),
-            rivals: Vec::new(),
-            open: None,
-            floor: now,
-            heard: None,
-        }
+        let topics = (0..model.windows.calibration.actions.len()).map(topic).collect();
+        Self::of_topics(topics, model.cadence.filter, now)
     }
 
-    /// Weighs the readings of the windows that end `now`, each with its length.
-    pub(super) fn hear(&mut self, now: f64, readings: &[(f64, Reading)]) -> Vec<Episode> {
-        let Some(&(shortest, _)) = readings.first() else { return Vec::new() };
-        let step = self.heard.replace(now).map_or(0.12, |last| (now - last).min(0.3));
-        let count = readings.len() as f32;
-        let mut support: Vec<(Topic, f32)> = Vec::new();
-        let mut add = |topic: Topic, share: f32| match support.iter_mut().find(|s| s.0 == topic) {
-            Some(found) => found.1 += share / count,
-            None => support.push((topic, share / count)),
-        };
-        for (_, reading) in readings {
-            let strange = ((reading.strangeness - knob("S0", 0.95) as f32)
-                / knob("S1", 0.2) as f32)
-                .clamp(0.0, 1.0);
-            add(Topic::Unknown, strange);
-            for (&topic, &p) in self.topics.iter().zip(reading.probabilities.iter()) {
-                add(topic, p * (1.0 - strange));
-            }
-        }
-        let confidence =
-            readings.iter().map(|(_, r)| r.probabilities.highest()).sum::<f32>() / count;
-        let best =
-            support.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(Topic::Unknown, |s| s.0);
-        if let Some(filter) = &mut self.filter {
-            support = vec![(filter.push(best), 1.0)];
-        }
-        let share =
-            |topic: Topic| support.iter().find(|s| s.0 == topic).map_or(0.0, |s| f64::from(s.1));
+    fn of_topics(topics: Vec<Topic>, filter: Option<usize>, now: f64) -> Self {
+        let filter = filter.map(MajorityFilter::new);
+        Self { topics, filter, rivals: BTreeMap::new(), open: None, floor: now, heard: now }
+    }
 
-        if let Some(open) = &mut self.open
-            && share(open.topic) >= knob("HOLD", 0.4)
+    /// Weighs the readings of the windows that end `now`, each with its length, shortest first.
+    /// Gives the episodes that end and start.
+    pub(super) fn hear(&mut self, now: f64, readings: &[(f64, Reading)]) -> Vec<Episode> {
+        let step = (now - std::mem::replace(&mut self.heard, now)).min(LONGEST_STEP);
+        let Some((shortest, first)) = readings.first() else { return Vec::new() };
+        let support = self.support(readings);
+        let share = |topic: &Topic| support.get(topic).copied().unwrap_or(0.0);
+        let confidence = |topic: Topic| match topic {
+            Topic::Class(class) => first.probabilities[class],
+            _ => first.probabilities.highest(),
+        };
+        let current = self.open.as_ref().map(|open| open.episode.topic);
+        if let Some(Open { episode, last_support, readings }) = &mut self.open
+            && share(&episode.topic) > DOUBT
         {
-            open.last_support = now;
-            open.readings += 1.0;
-            open.confidence += (confidence - open.confidence) / open.readings;
+            (*last_support, *readings) = (now, *readings + 1.0);
+            episode.confidence += (confidence(episode.topic) - episode.confidence) / *readings;
         }
-        for &(topic, _) in &support {
-            if self.open.is_none_or(|open| open.topic != topic)
-                && self.rivals.iter().all(|c| c.topic != topic)
-            {
-                let start = now - shortest * knob("BACK", 0.7);
-                self.rivals.push(Case {
-                    topic,
-                    evidence: 0.0,
-                    start,
-                    last_support: now,
-                    confidence,
-                    readings: 1.0,
-                });
-            }
+
+        // A rival must also beat the action under way, or two near equals would take turns.
+        let held = current.filter(|&topic| topic != Topic::Unknown).map_or(0.0, |t| share(&t));
+        for &topic in support.keys().filter(|&&topic| Some(topic) != current) {
+            let start = now - HEAD_START * shortest;
+            self.rivals.entry(topic).or_insert(Case { evidence: 0.0, start });
         }
-        let doubt = knob("DOUBT", 0.5);
-        for case in &mut self.rivals {
-            case.evidence += step * (share(case.topic) - doubt) / (1.0 - doubt);
-            case.last_support = now;
-            case.confidence = confidence;
-        }
-        self.rivals.retain(|case| case.evidence > 0.0);
-        let needed = |topic| match (
-            self.filter.is_some(),
-            topic,
-            self.open.is_some_and(|o| matches!(o.topic, Topic::Class(_))),
-        ) {
-            (true, ..) => 0.0,
-            (_, Topic::Unknown, _) => knob("UNK", 1.0),
-            (_, _, true) => knob("SWITCH", 0.35),
-            _ => knob("START", 0.25),
+        self.rivals.retain(|topic, case| {
+            case.evidence += step * f64::from((share(topic) - DOUBT.max(held)) / (1.0 - DOUBT));
+            case.evidence > 0.0
+        });
+        let needed = |topic: Topic| match topic {
+            _ if self.filter.is_some() => 0.0,
+            Topic::Unknown => ENOUGH_UNKNOWN,
+            _ => ENOUGH,
         };
-        let Some(&winner) = self.rivals.iter().find(|case| case.evidence >= needed(case.topic))
-        else {
-            return Vec::new();
-        };
+        let proven = self.rivals.iter().filter(|&(&topic, case)| case.evidence >= needed(topic));
+        let winner = proven.max_by(|a, b| a.1.evidence.total_cmp(&b.1.evidence));
+        let Some((&topic, &Case { start, .. })) = winner else { return Vec::new() };
+
         self.rivals.clear();
         if let Some(open) = &mut self.open {
-            open.last_support = open.last_support.min(winner.start.max(open.start + step));
+            open.last_support = open.last_support.min(start.max(open.episode.start + step));
         }
         let ended = self.close();
-        self.open = Some(Case { start: winner.start.max(self.floor), ..winner });
-        ended.into_iter().chain(self.open()).collect()
+        let (start, confidence) = (start.max(self.floor), confidence(topic));
+        let episode = Episode { topic, start, end: None, confidence };
+        self.open = Some(Open { episode, last_support: now, readings: 1.0 });
+        ended.into_iter().chain([episode]).collect()
     }
 
-    /// Ends an action that has gone unsupported for too long.
+    /// Each topic's share, from 0 to 1.
+    fn support(&mut self, readings: &[(f64, Reading)]) -> BTreeMap<Topic, f32> {
+        if let (Some(filter), Some((_, reading))) = (&mut self.filter, readings.first()) {
+            let known = reading.strangeness <= 1.0;
+            let answer = if known { self.topics[reading.class] } else { Topic::Unknown };
+            return [(filter.push(answer), 1.0)].into();
+        }
+        let weights = (0..readings.len() as i32).map(|rank| LONGER.powi(rank));
+        let (total, mut support) = (weights.clone().sum::<f32>(), BTreeMap::new());
+        for ((_, reading), weight) in readings.iter().zip(weights) {
+            let strange = (reading.strangeness - STRANGE.start) / (STRANGE.end - STRANGE.start);
+            let strange = strange.clamp(0.0, 1.0);
+            let known = reading.probabilities.iter().map(|share| share * (1.0 - strange));
+            for (&topic, share) in self.topics.iter().zip(known).chain([(&Topic::Unknown, strange)])
+            {
+                *support.entry(topic).or_default() += share * weight / total;
+            }
+        }
+        support
+    }
+
+    /// Ends an episode that has gone unsupported for too long.
     pub(super) fn wait(&mut self, now: f64) -> Option<Episode> {
-        if now - self.open?.last_support > knob("PATIENCE", 1.2) { self.close() } else { None }
+        if now - self.open.as_ref()?.last_support > PATIENCE { self.close() } else { None }
     }
 
     pub(super) fn open(&self) -> Option<Episode> {
-        let Case { topic, start, confidence, .. } = self.open?;
-        Some(Episode { topic, start, end: None, confidence })
+        self.open.as_ref().map(|open| open.episode)
     }
 
     pub(super) fn close(&mut self) -> Option<Episode> {
-        let episode = self.open()?;
-        self.floor = self.open.take()?.last_support;
-        Some(Episode { end: Some(self.floor), ..episode })
+        let Open { episode, last_support, .. } = self.open.take()?;
+        self.floor = last_support;
+        Some(Episode { end: Some(last_support), ..episode })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The closed episodes for a reading every 0.1 s: `a`, `b`, `?` for a strange one, `~` and `-`
+    /// for near ties, and a space for none.
+    fn narrate(script: &str, filter: Option<usize>) -> Vec<Episode> {
+        let mut narrator = Narrator::of_topics(vec![Topic::Class(0), Topic::Class(1)], filter, 0.0);
+        let mut episodes = Vec::new();
+        for (index, letter) in script.chars().enumerate() {
+            let (a, strangeness) = match letter {
+                'a' => (0.95, 0.5),
+                'b' => (0.05, 0.5),
+                '~' => (0.45, 0.5),
+                '-' => (0.55, 0.5),
+                _ => (0.95, 2.0),
+            };
+            let (now, class) = (0.1 * (index + 1) as f64, usize::from(a < 0.5));
+            let reading = Reading { probabilities: vec![a, 1.0 - a].into(), class, strangeness };
+            let readings = Vec::from_iter((letter != ' ').then_some((0.5, reading)));
+            episodes.extend(narrator.hear(now, &readings).into_iter().chain(narrator.wait(now)));
+        }
+        episodes.extend(narrator.close());
+        episodes.retain(|episode| episode.end.is_some());
+        assert!(episodes.iter().all(|episode| episode.end > Some(episode.start)));
+        assert!(episodes.windows(2).all(|pair| pair[0].end <= Some(pair[1].start)));
+        episodes
+    }
+
+    fn topics(script: &str, filter: Option<usize>) -> Vec<Topic> {
+        narrate(script, filter).iter().map(|episode| episode.topic).collect()
+    }
+
+    const A: Topic = Topic::Class(0);
+    const B: Topic = Topic::Class(1);
+
+    #[test]
+    fn a_blip_a_near_tie_or_a_short_gap_does_not_split_an_action() {
+        assert_eq!(topics("aaaaabaaa???aaa     aaa~-~-~~--~-~-aaa", None), [A]);
+    }
+
+    #[test]
+    fn a_change_ends_one_action_where_the_next_starts() {
+        let episodes = narrate("aaaaaaaaaabbbbbbbbbb??????????", None);
+        assert_eq!(Vec::from_iter(episodes.iter().map(|e| e.topic)), [A, B, Topic::Unknown]);
+        assert_eq!((episodes[0].start, episodes[0].end), (0.0, Some(episodes[1].start)));
+        assert!((episodes[1].start - 0.75).abs() < 1e-9);
+    }
+
+    #[test]
+    fn a_long_gap_ends_an_action_when_it_was_last_seen() {
+        let episodes = narrate("aaaaa               aaaaa", None);
+        assert_eq!((episodes.len(), episodes[0].end), (2, Some(0.5)));
+    }
+
+    #[test]
+    fn a_majority_filter_takes_the_place_of_evidence() {
+        assert_eq!(topics("aaaaaaaaaaabbbbbaaaaaaaaaaabbbbbb", Some(11)), [A, B]);
     }
 }

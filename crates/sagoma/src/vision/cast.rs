@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use sagoma_core::{Frame, Rect, Sighting, Silhouette, Timestamp};
 
-use super::eye::Retina;
+use super::eye::{Retina, stir};
 use super::{Foresight, Input, Reel};
 use crate::Error;
 
 /// A longer clip is sampled evenly, so that memory does not follow its length.
 const MOST_FRAMES: usize = 600;
 /// A track with this share of the lead's presence is a partner, not a bystander.
-const PARTNER: f32 = 0.3;
+const PARTNER: f32 = 0.2;
 /// A smaller track within this many of an actor's heights is a piece of the actor.
 const REACH: f32 = 0.15;
 
@@ -64,23 +64,26 @@ pub(crate) fn sight_actor(
 fn actors_in_video(reel: &Reel<'_>, stride: usize) -> Result<Vec<Silhouette>, Error> {
     let (mut eye, mut tracker) = (reel.eye(Foresight::LookAhead), reel.vision.tracker()?);
     let (mut frames, mut index) = (Vec::new(), 0);
+    let mut totals = BTreeMap::<u64, (f32, f32)>::new();
     reel.footage().play(&mut |frame, time| {
         eye.see(frame, time)?;
         let tracks = tracker.update(eye.mask(), time);
         if index % stride == 0 {
             frames.push(tracks.to_vec());
+            for track in tracks {
+                let (area, change) = totals.entry(track.id).or_default();
+                *area += track.silhouette.area() as f32;
+                *change += stir(&eye.sighting(&track.silhouette)) as f32;
+            }
         }
         index += 1;
         Ok(())
     })?;
 
-    // The pixels of a group count for each of its members too.
-    let mut presence = BTreeMap::<u64, usize>::new();
-    for track in frames.iter().flatten() {
-        *presence.entry(track.id).or_default() += track.silhouette.area();
-    }
-    let lead = presence.values().copied().max().unwrap_or(0) as f32;
-    let cast = |id: &u64| presence.get(id).is_some_and(|&area| area as f32 >= PARTNER * lead);
+    // By size alone a door left open would lead, and by change alone a calm partner would be lost.
+    let presence = |&(area, change): &(f32, f32)| (area * (change + 1.0)).sqrt();
+    let lead = totals.values().map(presence).fold(0.0, f32::max);
+    let cast = |id: &u64| totals.get(id).is_some_and(|total| presence(total) >= PARTNER * lead);
     let scene = eye.mask().size();
     let actors = frames.iter().map(|tracks| {
         let present = tracks.iter().filter(|track| !track.silhouette.is_empty());

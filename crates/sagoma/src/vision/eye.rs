@@ -10,6 +10,8 @@ use crate::Error;
 
 /// Frames further apart than this, in seconds, are too unlike to show motion.
 const LONGEST_STEP: f64 = 1.0;
+/// A change of this many grey levels may be the sensor's or the codec's.
+const NOISE: u8 = 6;
 
 /// Keeps the latest mask, and the latest two frames in grey.
 pub(crate) struct Eye {
@@ -95,6 +97,17 @@ impl Retina {
         let frames = moving.then_some(FramePair { before, after, seconds });
         Sighting { silhouette, scene: after.size(), frames }
     }
+}
+
+/// How much a silhouette's pixels changed since the frame before, in grey levels above noise.
+pub(crate) fn stir(sighting: &Sighting<'_>) -> u64 {
+    let Some(FramePair { before, after, .. }) = sighting.frames else { return 0 };
+    let changes = sighting.silhouette.runs().iter().map(|run| {
+        let [before, after] = [before, after].map(|frame| &frame.row(run.row())[run.columns()]);
+        let changes = before.iter().zip(after).map(|(a, b)| a.abs_diff(*b).saturating_sub(NOISE));
+        u64::from(changes.map(u32::from).sum::<u32>())
+    });
+    changes.sum()
 }
 
 /// Whether a grey frame holds only 0 and 255, or only 0 and 1.
