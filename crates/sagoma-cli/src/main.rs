@@ -1,5 +1,6 @@
 //! The `sagoma` command: flags, glue and printing over the `sagoma` library.
 
+mod captions;
 mod commands;
 mod console;
 mod interrupt;

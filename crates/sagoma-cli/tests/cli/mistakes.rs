@@ -41,6 +41,8 @@ fn bad_input_exits_with_1_and_is_named() {
         ("predict @/model empty.mp4", "empty.mp4 has no frames"),
         ("train set -o m", "cut.gif is truncated"),
         ("train set/walk -o m", "for each action"),
+        ("train set/wave/whole.gif -o m", "is one clip"),
+        ("segment set/wave/whole.gif -o mask.png", "a folder or a video"),
         ("train @/clips -o m --settings bad.toml", "bad.toml: seeed"),
         ("train @/clips -o set", "cannot write set"),
         ("watch @/model missing.mp4", "cannot read missing.mp4"),

@@ -47,27 +47,27 @@ fn clip(figure: u64, action: Action, place: u64) -> Example {
     Example::new(shot, action.name()).by(subject)
 }
 
-/// Three figures who are in no clip come and go, and never cross.
+/// Two figures who are in no clip enter the empty courtyard, and between them do every action.
 pub(super) fn show() -> Shot {
     use Action::{Bend, Fall, JumpForward, JumpInPlace, Run, Sit, Walk, Wave};
     let actor = |seed, x, z| Actor::new(Figure::from_seed(seed)).at(x, z);
     let actors = vec![
-        actor(21, -4.4, 0.0)
+        actor(17, -4.2, 0.0)
             .facing(90.0)
-            .then(Walk, 2.0)
+            .then(Walk, 2.2)
             .facing(10.0)
             .then(Wave, 2.8)
             .facing(80.0)
             .then(Bend, 2.2)
             .then(Sit, 2.4),
-        actor(25, 6.4, 0.0)
+        actor(14, 5.4, 0.0)
             .facing(-90.0)
-            .then(Run, 2.0)
+            .then(Run, 1.8)
             .then(JumpInPlace, 2.9)
             .facing(90.0)
             .then(JumpForward, 1.8)
             .facing(-90.0)
-            .then(Fall, 2.0),
+            .then(Fall, 2.4),
     ];
     let camera = Camera { size: Size::new(480, 270), ..Camera::default() };
     Shot { name: "show".into(), scene: Scene::new(7, actors), camera }

@@ -7,11 +7,11 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::Args;
 use rayon::prelude::*;
-use sagoma::io::{Dataset, Entry, Output, Overlay, VideoWriter};
+use sagoma::io::{Dataset, Entry, Output, VideoWriter};
 use sagoma::{Corpus, Example, Footage, Model, Settings, Tally};
 use serde_json::json;
 
-use super::watch::picture;
+use crate::captions::Captions;
 use crate::console::{Accuracy, Console};
 
 /// The seeds of the figures who teach, and of those who are recognised.
@@ -83,14 +83,13 @@ impl Demo {
 }
 
 fn annotate(model: &Model, footage: &dyn Footage, output: &Output) -> Result<()> {
-    let (mut watcher, mut video, mut canvas) =
-        (model.watcher(1)?, VideoWriter::create(output)?, Overlay::default());
+    let (mut watcher, mut captions) = (model.watcher(1)?, Captions::create(output, model)?);
     footage.play(&mut |frame, time| {
-        watcher.push(frame, time)?;
-        picture::draw(&mut canvas, frame, &watcher, 0, &model.actions());
-        Ok(video.write(&canvas.frame(), time)?)
+        watcher.push(frame, time)?.iter().for_each(|event| captions.hear(event));
+        Ok(captions.see(frame, time.seconds(), watcher.people(0))?)
     })?;
-    Ok(video.finish()?)
+    watcher.finish().iter().for_each(|event| captions.hear(event));
+    Ok(captions.finish()?)
 }
 
 fn save(examples: &[Example], folder: &Path) -> Result<()> {

@@ -1,4 +1,3 @@
-pub(super) mod picture;
 mod record;
 
 use std::path::PathBuf;
@@ -11,7 +10,7 @@ use sagoma::io::{Arrival, FeedSettings, Feeds, MAX_CAMERAS, Source};
 use sagoma::{Error, FrameBuf, Watcher};
 
 use self::record::Record;
-use crate::console::Console;
+use crate::console::{Closed, Console};
 use crate::options::{Fusing, Seeing, Span};
 use crate::{Usage, interrupt};
 
@@ -75,7 +74,9 @@ impl Watch {
         console.end();
         // Whatever ended the run, what was seen until then is closed and saved.
         let closed = record.events(watcher.finish());
-        record.finish(&dropped, begun.elapsed()).and(followed).and(closed)
+        let saved = record.finish(&dropped, begun.elapsed());
+        let mut errors = [followed, closed, saved].into_iter().filter_map(Result::err);
+        errors.find(|error| !error.is::<Closed>()).map_or(Ok(()), Err)
     }
 }
 

@@ -5,21 +5,22 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use sagoma::io::{EventRecord, EventWriter, Overlay, Source, TrueEvent, VideoWriter};
+use sagoma::io::{EventRecord, EventWriter, Source, TrueEvent};
 use sagoma::{Annotation, Event, Frame, Model, Phase, Size, StreamScore, Timestamp, Watcher};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Watch, picture};
+use super::Watch;
+use crate::captions::Captions;
 use crate::console::{Console, count, percent};
 
 pub(super) struct Record<'a> {
     console: &'a Console,
-    actions: Vec<&'a str>,
     cameras: Vec<Camera>,
-    canvas: Overlay,
     files: Vec<EventWriter>,
     scoring: Option<Scoring>,
+    /// The time of the first frame, from which events count.
+    origin: Option<Timestamp>,
     now: f64,
     events: usize,
 }
@@ -29,7 +30,7 @@ struct Camera {
     frames: usize,
     /// The size of its frames as they are watched, and as they are stored.
     sizes: (Size, Size),
-    overlay: Option<VideoWriter>,
+    overlay: Option<Captions>,
 }
 
 /// Kept only with `--truth`, since it grows with the stream.
@@ -57,7 +58,7 @@ impl<'a> Record<'a> {
     pub(super) fn open(
         watch: &Watch,
         sources: &[Source],
-        model: &'a Model,
+        model: &Model,
         console: &'a Console,
     ) -> Result<Self> {
         let scoring =
@@ -74,7 +75,7 @@ impl<'a> Record<'a> {
         let mut cameras: Vec<Camera> = sources.iter().map(|_| Camera::default()).collect();
         if let Some(first) = &watch.overlay {
             for (camera, number) in cameras.iter_mut().zip(1..) {
-                camera.overlay = Some(VideoWriter::create(&claim(&numbered(first, number))?)?);
+                camera.overlay = Some(Captions::create(&claim(&numbered(first, number))?, model)?);
             }
         }
         let files = watch.events.iter().map(|path| claim(path)).collect::<Result<Vec<_>>>()?;
@@ -82,8 +83,7 @@ impl<'a> Record<'a> {
             .iter()
             .map(|file| EventWriter::create(file, &sources[0]))
             .collect::<Result<_, _>>()?;
-        let (actions, canvas) = (model.actions(), Overlay::default());
-        Ok(Self { console, actions, cameras, canvas, files, scoring, now: 0.0, events: 0 })
+        Ok(Self { console, cameras, files, scoring, origin: None, now: 0.0, events: 0 })
     }
 
     pub(super) fn has_seen(&self, camera: usize) -> bool {
@@ -100,13 +100,13 @@ impl<'a> Record<'a> {
     ) -> Result<()> {
         let camera = &mut self.cameras[index];
         (camera.frames, camera.sizes) = (camera.frames + 1, (frame.size(), original_size));
-        self.now = self.now.max(time.seconds());
+        let seconds = time.seconds_since(*self.origin.get_or_insert(time));
+        self.now = self.now.max(seconds);
         if let Some(scoring) = &mut self.scoring {
             scoring.frames.push(self.now);
         }
-        if let Some(video) = &mut camera.overlay {
-            picture::draw(&mut self.canvas, frame, watcher, index, &self.actions);
-            video.write(&self.canvas.frame(), time)?;
+        if let Some(overlay) = &mut camera.overlay {
+            overlay.see(frame, seconds, watcher.people(index))?;
         }
         Ok(())
     }
@@ -114,6 +114,10 @@ impl<'a> Record<'a> {
     /// Saves all the events, and then prints them, which a closed pipe may cut short.
     pub(super) fn events(&mut self, mut events: Vec<Event>) -> Result<()> {
         for event in &mut events {
+            self.cameras
+                .iter_mut()
+                .flat_map(|camera| &mut camera.overlay)
+                .for_each(|o| o.hear(event));
             let (watched, stored) = self.cameras[event.camera].sizes;
             event.bounds = event.bounds.rescaled(watched, stored);
             if let Some(scoring) = &mut self.scoring {
@@ -169,7 +173,7 @@ impl<'a> Record<'a> {
             .filter(|camera| camera.frames > 0)
             .filter_map(|camera| camera.overlay);
         let saved: Vec<_> = videos
-            .map(VideoWriter::finish)
+            .map(Captions::finish)
             .chain(files.into_iter().map(EventWriter::finish))
             .collect();
 
