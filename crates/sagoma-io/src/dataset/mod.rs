@@ -132,7 +132,11 @@ impl Dataset {
     /// Opens a table of clips, a folder that holds a `clips.csv`, or a folder with a sub-folder
     /// of clips for each action.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        const LAYOUT: &str = "a data set is a folder of clips for each action, or a clips.csv";
         let path = path.as_ref();
+        if path.is_file() && listing::is_video(path) {
+            return Err(Error::dataset(path, format!("is one clip; {LAYOUT}")));
+        }
         let (entries, events) = if !path.is_dir() {
             (read_table(path)?, path.with_file_name(EVENTS_TABLE))
         } else if path.join(CLIPS_TABLE).exists() {
@@ -141,8 +145,7 @@ impl Dataset {
             (read_folders(path)?, path.join(EVENTS_TABLE))
         };
         if entries.is_empty() {
-            let layout = "a data set is a folder of clips for each action, or a clips.csv";
-            return Err(Error::dataset(path, format!("no clips found; {layout}")));
+            return Err(Error::dataset(path, format!("no clips found; {LAYOUT}")));
         }
         let events = if events.exists() { TrueEvent::read_all(events)? } else { Vec::new() };
         Ok(Self { entries, events })

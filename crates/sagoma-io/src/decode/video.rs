@@ -4,6 +4,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{ChildStdout, Command, Stdio};
+use std::time::Instant;
 
 use sagoma_core::{FrameBuf, MAX_SIDE, PixelFormat, Size, Timestamp};
 
@@ -26,6 +27,8 @@ pub(crate) struct Video {
     pictures: BufReader<ChildStdout>,
     log: Log,
     clock: Clock,
+    /// When a stream was opened. A file has no such moment.
+    opened: Option<Instant>,
 }
 
 impl Video {
@@ -39,6 +42,7 @@ impl Video {
         command.args(["-protocol_whitelist", "file"]);
         let mut video = Self::spawn(path, command, ffmpeg::file_url(path), settings)?;
         video.clock.shift = seek.map(|seek| Timestamp::from_seconds(seek).nanos());
+        video.opened = None;
         Ok(video)
     }
 
@@ -59,7 +63,8 @@ impl Video {
         let pictures = BufReader::new(process.take_stdout());
         let step = Timestamp::of_frame(1, settings.fps).nanos();
         let clock = Clock { shift: None, latest: None, step };
-        Ok(Self { path: name.into(), process, pictures, log: Log::default(), clock })
+        let (log, opened) = (Log::default(), Some(Instant::now()));
+        Ok(Self { path: name.into(), process, pictures, log, clock, opened })
     }
 
     pub(crate) fn process(&self) -> &Process {
@@ -95,9 +100,13 @@ impl Decoder for Video {
             self.finish()?;
             return Err(Error::truncated(&self.path, "ffmpeg stopped within a frame"));
         }
-        let nanos = self.process.log.iter().find_map(|line| self.log.note(line));
+        let logged = self.process.log.iter().find_map(|line| self.log.note(line));
         claimed_size(&self.path, self.log.size.width, self.log.size.height)?;
-        Ok(Some(self.clock.tick(nanos.and_then(|frame| frame.0))))
+        let nanos = match self.opened {
+            Some(opened) if self.log.untimed => opened.elapsed().as_nanos().try_into().ok(),
+            _ => logged.and_then(|frame| frame.0),
+        };
+        Ok(Some(self.clock.tick(nanos)))
     }
 
     fn original_size(&self) -> Size {
@@ -140,6 +149,8 @@ struct Log {
     /// Seconds in one unit of a frame's time, as a fraction.
     time_base: Option<(i64, i64)>,
     duration: Option<f64>,
+    /// Motion JPEG over HTTP has no times, and ffmpeg makes them up at 25 a second.
+    untimed: bool,
     size: Size,
     frames: usize,
     error: Option<String>,
@@ -166,6 +177,8 @@ impl Log {
             )));
         } else if text.starts_with("config in ") {
             self.time_base = field("time_base:").and_then(|base| pair(base, '/'));
+        } else if text.starts_with("Input #0, mpjpeg,") {
+            self.untimed = true;
         } else if text.starts_with("  Duration:") {
             self.duration = field("Duration:").and_then(crate::dataset::clock_seconds);
         } else if level >= Level::Warning {

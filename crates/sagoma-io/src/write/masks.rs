@@ -9,7 +9,7 @@ use image::{ExtendedColorType, ImageEncoder};
 use sagoma_core::{Frame, FrameBuf, Mask, PixelFormat};
 use tempfile::TempDir;
 
-use crate::{Clip, Error, Output, ReadSettings, working};
+use crate::{Clip, Error, Output, ReadSettings, listing, working};
 
 /// Digits in the name of a mask, which has more only past a million frames.
 const DIGITS: usize = 6;
@@ -41,6 +41,9 @@ impl MaskFolder {
     /// Creates the folder. One that holds numbered pictures which are not masks is refused.
     pub fn create(output: &Output) -> Result<Self, Error> {
         let folder = output.path();
+        if listing::is_image(folder) {
+            return Err(output.refusal("each frame has a mask, so name a folder or a video"));
+        }
         let hidden = fs::create_dir_all(folder)
             .and_then(|()| tempfile::Builder::new().prefix(".sagoma-").tempdir_in(folder))
             .map_err(|cause| output.error(cause))?;

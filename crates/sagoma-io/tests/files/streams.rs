@@ -21,12 +21,17 @@ fn source(port: u16) -> Source {
     Source::parse(format!("http://viewer:hunter2@127.0.0.1:{port}/live"))
 }
 
-/// An HTTP server of MPEG-TS at 50 frames a second, stopped when dropped.
+/// An HTTP server, stopped when dropped.
 struct Server(Child);
 
 impl Server {
     fn start(port: u16) -> Self {
-        let stream = "-v quiet -nostdin -re -f lavfi -i testsrc=64x48:r=50 -g 5 -flush_packets 1 -f mpegts -listen 1";
+        Self::of(port, "testsrc=64x48:r=50 -g 5 -f mpegts")
+    }
+
+    fn of(port: u16, video: &str) -> Self {
+        let stream =
+            format!("-v quiet -nostdin -re -f lavfi -i {video} -flush_packets 1 -listen 1");
         let mut command = Command::new("ffmpeg");
         command.args(stream.split(' ')).arg(format!("http://127.0.0.1:{port}/live"));
         let server = Self(command.stdout(Stdio::null()).spawn().unwrap());
@@ -163,4 +168,15 @@ fn a_server_that_refuses_or_says_nothing_is_an_error() {
         assert!(error.to_string().contains(expected), "{error}");
         assert!(!format!("{error:?}").contains("hunter2"));
     }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn a_stream_without_times_is_timed_by_its_arrival() {
+    let port = free_port();
+    let _server = Server::of(port, "testsrc=64x48:r=5 -f mpjpeg");
+    let mut feeds = Feeds::open(&[source(port)], &FeedSettings::default()).unwrap();
+    // At the 25 frames a second that ffmpeg assumes, a second would take 26 frames.
+    let frames = (1..).take_while(|_| next_time(&mut feeds, 0) < 1.0).count();
+    assert!(frames < 24, "{frames}");
 }
