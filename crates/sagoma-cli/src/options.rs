@@ -163,8 +163,8 @@ impl Seeing {
             Some(InputKind::Video) => Input::Video,
             None => vision.input,
         };
-        if let Some(screen) = &self.chroma_key {
-            (vision.segmenter, vision.chroma_key) = (SegmenterName::ChromaKey, screen.clone());
+        if let Some(screen) = self.chroma_key {
+            (vision.segmenter, vision.chroma_key) = (SegmenterName::ChromaKey, screen);
         }
         if let Some(path) = &self.background {
             let mut sampler = BackgroundSampler::default();

@@ -85,7 +85,8 @@ fn replace(table: &mut Value, old: &Value, new: &Value) {
 fn with_layer(settings: &Settings, layer: Value) -> Result<Settings> {
     let mut merged = serde_json::to_value(settings)?;
     merge(&mut merged, layer);
-    Ok(serde_path_to_error::deserialize(merged).map_err(|cause| anyhow::anyhow!("{cause}"))?)
+    // Its message already holds that of its source.
+    serde_path_to_error::deserialize(merged).map_err(|cause| anyhow::anyhow!("{cause}"))
 }
 
 fn merge(base: &mut Value, layer: Value) {

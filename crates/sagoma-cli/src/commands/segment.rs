@@ -60,7 +60,7 @@ impl Segment {
         let (size, seconds) =
             Clip::open(&clip.path, &clip.settings).map(|c| (c.original_size(), c.duration()))?;
         interrupt::listen()?;
-        let mut sinks = self.open(size, Tracker::new(vision.tracker.clone())?)?;
+        let mut sinks = self.open(size, Tracker::new(vision.tracker)?)?;
 
         console.begin_video("Segmenting", seconds);
         let foresight = if self.live { Foresight::Live } else { Foresight::LookAhead };
