@@ -12,23 +12,23 @@ const FRAMES_PER_SECOND: f64 = 25.0;
 /// The 50 frames of Chiu and Tsai.
 const HISTORY_SECONDS: f32 = 2.0;
 
-/// About `count` successive masks, in which each pixel has become `zoom` by `zoom`.
-fn masks(zoom: usize, count: usize) -> Result<Vec<Mask>> {
+/// The first `each` masks of a clip of every action, in which a pixel has become `zoom` by `zoom`.
+fn masks(zoom: usize, each: usize) -> Result<Vec<Mask>> {
     let enlarged = |mask: Mask| {
         let size = Size::new(mask.size().width * zoom, mask.size().height * zoom);
         Mask::from_fn(size, |x, y| mask.get(x / zoom, y / zoom))
     };
-    // Walkers sweep over much of the scene, which is the hard case for the history.
-    let clips = data::weizmann_masks()?;
-    let walk = clips.iter().map(|clip| clip.action).max().unwrap_or(0) - 2;
-    let frames = clips.into_iter().filter(|clip| clip.action == walk).flat_map(|clip| clip.masks);
-    Ok(frames.take(count).map(|frame| enlarged(frame.value)).collect())
+    let clips = data::weizmann_masks()?.into_iter().step_by(9);
+    Ok(clips
+        .flat_map(|clip| clip.masks.into_iter().take(each))
+        .map(|frame| enlarged(frame.value))
+        .collect())
 }
 
 pub(crate) fn run(bench: &mut Bench) -> Result<()> {
-    for (size, zoom, count) in [("180x144", 1, 600), ("900x720", 5, 100)] {
+    for (size, zoom, each) in [("180x144", 1, 60), ("900x720", 5, 15)] {
         bench.job(&format!("Moments of a mask, {size}"), |job| {
-            let masks = masks(zoom, count)?;
+            let masks = masks(zoom, each)?;
             let peer = Peer::new("OpenCV", "represent.moments")
                 .array("masks", &data::mask_bytes(&masks))?;
             job.per(masks.len(), "mask").against(peer).on_one_thread().run(|watch| {
@@ -40,7 +40,7 @@ pub(crate) fn run(bench: &mut Bench) -> Result<()> {
             })
         })?;
         bench.job(&format!("MHI update, {size}"), |job| {
-            let masks = masks(zoom, count)?;
+            let masks = masks(zoom, each)?;
             let peer = Peer::new("OpenCV", "represent.history")
                 .array("masks", &data::mask_bytes(&masks))?
                 .value("fps", FRAMES_PER_SECOND)

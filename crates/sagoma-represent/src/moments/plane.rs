@@ -155,9 +155,11 @@ fn add_row(sums: &mut Table, row: [f64; ORDERS], y: f64) {
 fn shifted(mut table: Table, [dx, dy]: [f64; 2]) -> Table {
     for done in 1..ORDERS {
         for p in (done..ORDERS).rev() {
-            for q in 0..ORDERS - p {
-                table[p][q] += dx * table[p - 1][q];
-            }
+            let lower = table[p - 1];
+            table[p][..ORDERS - p]
+                .iter_mut()
+                .zip(lower)
+                .for_each(|(sum, lower)| *sum += dx * lower);
         }
     }
     for done in 1..ORDERS {

@@ -12,6 +12,8 @@ use crate::head::quantile;
 
 /// Bounds the size of a model and the time of a judgement.
 pub(super) const MOST_EXEMPLARS: usize = 3000;
+/// The same for long vectors: 4 MB of them.
+const MOST_CELLS: usize = 1 << 20;
 /// Enough exemplars of a class to take the median of their gaps.
 const MOST_PROBES: usize = 32;
 
@@ -34,7 +36,7 @@ impl Exemplars {
         vectors: ArrayView2<'_, f32>,
         lesson: &Lesson<'_, S>,
     ) -> Result<Self, Error> {
-        let kept = thinned(&lesson.labels, MOST_EXEMPLARS);
+        let kept = thinned(&lesson.labels, MOST_EXEMPLARS.min(MOST_CELLS / vectors.ncols().max(1)));
         let gap = |class: usize| {
             let members =
                 Vec::from_iter(kept.iter().copied().filter(|&i| lesson.labels[i] == class));
