@@ -106,7 +106,7 @@ fn svm(bench: &mut Bench) -> Result<()> {
     for (size, count) in [("568", 568), ("5,687", 5687)] {
         bench.job(&format!("SVM fitting, {size} x 24, 10 classes"), |job| {
             let set = Labelled::new(lattice, count)?;
-            job.against(set.peer("learn.svm_fitting")?).run(|watch| {
+            job.without_avx2().against(set.peer("learn.svm_fitting")?).run(|watch| {
                 let svm = watch.time(|| params.train(set.samples.view(), &set.labels))?;
                 watch.note(format!("support vectors {}", svm.parts().support.nrows()));
                 Ok(())
@@ -145,7 +145,8 @@ fn ica(bench: &mut Bench) -> Result<()> {
                 let (components, tolerance) = (Some(components), f32::MIN_POSITIVE);
                 let params =
                     IcaParams { components, iterations: STEPS, tolerance, ..<_>::default() };
-                job.against(peer)
+                job.without_avx2()
+                    .against(peer)
                     .run(|watch| Ok(watch.time(|| params.train(images.view())).map(drop)?))
             },
         )?;

@@ -73,7 +73,7 @@ fn watch_file(bench: &mut Bench) -> Result<()> {
 
             let Setup { program, model } = Setup::get()?;
             let peer = Peer::new("ffmpeg decoding alone", "product.decode").value("clip", &looped);
-            job.per(loops * FRAMES, "frame").against(peer).run(|watch| {
+            job.without_avx2().per(loops * FRAMES, "frame").against(peer).run(|watch| {
                 let peak =
                     watch.time(|| finish(pinned(program).arg("watch").args([model, &looped])))?;
                 watch.note(format!("peak {peak:.0} MB, ffmpeg aside"));

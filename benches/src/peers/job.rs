@@ -64,7 +64,7 @@ impl<'a> Job<'a> {
         Self { most_threads: 1, ..self }
     }
 
-    /// For a long job whose time is not the point.
+    /// For a long job whose time is not the point, or is spent outside Sagoma's kernels.
     pub fn without_avx2(self) -> Self {
         self.bench.options.skip.push(self.name.to_owned());
         self
@@ -79,10 +79,13 @@ impl<'a> Job<'a> {
         }
         let counts = options.threads.iter().map(|&count| self.most_threads.min(count.into()));
         let mut counts = Vec::from_iter(counts);
+        counts.sort_unstable();
         counts.dedup();
+        // A peer that more threads slow down keeps the time that it had on fewer.
+        let mut their_times = Vec::new();
         for threads in counts {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-            let (mut our_times, mut their_times, start) = (Vec::new(), Vec::new(), Instant::now());
+            let (mut our_times, start) = (Vec::new(), Instant::now());
             for _ in (0..ROUNDS).take_while(|_| start.elapsed() < PATIENCE) {
                 pool.install(|| {
                     take_turn(&mut our_times, || {
@@ -98,10 +101,10 @@ impl<'a> Job<'a> {
                 job: self.name.to_owned(),
                 threads,
                 unit: self.unit.to_owned(),
-                sagoma: fastest(our_times, self.count).expect("at least one turn"),
+                sagoma: fastest(&our_times, self.count).expect("at least one turn"),
                 avx2_seconds: None,
                 peer_name: peer.as_ref().map(|peer| peer.name.to_owned()),
-                peer: fastest(their_times, self.count),
+                peer: fastest(&their_times, self.count),
             };
             eprintln!("{row}");
             rows.push(row);
@@ -123,7 +126,7 @@ fn take_turn(times: &mut Vec<Timing>, mut repeat: impl FnMut() -> Result<Timing>
 }
 
 /// Other work on the machine can only add time, so the least is the best estimate.
-fn fastest(times: Vec<Timing>, units: usize) -> Option<Timing> {
-    let best = times.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds))?;
-    Some(Timing { seconds: best.seconds / units as f64, ..best })
+fn fastest(times: &[Timing], units: usize) -> Option<Timing> {
+    let best = times.iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds))?;
+    Some(Timing { seconds: best.seconds / units as f64, note: best.note.clone() })
 }
