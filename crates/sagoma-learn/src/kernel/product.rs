@@ -14,8 +14,11 @@ use super::{CHUNK_ROWS, LANES, Line, Panel};
 /// The rows of the right side that are used at a time, so that they stay in the second cache.
 const DEPTH: usize = 256;
 
+/// The height of a tile with AVX-512.
+const TILE_ROWS: usize = 8;
+
 /// A product of fewer multiplications ends before another thread has woken.
-const PARALLEL_WORK: usize = 1 << 23;
+const PARALLEL_WORK: usize = 1 << 22;
 
 /// A borrowed matrix, stored by rows or by columns: one of its steps is 1.
 #[derive(Clone, Copy, Debug)]
@@ -66,13 +69,15 @@ pub(crate) fn multiply_add(set: InstructionSet, left: Strided<'_>, right: &Panel
         return;
     }
     let work = left.rows * right.lines().len() * LANES;
-    let rows = if left.rows > CHUNK_ROWS { CHUNK_ROWS } else { CHUNK_ROWS / 2 };
     let chunk = |first: usize, sum: &mut [Line]| {
         dispatch!(set.level(), simd => multiply_rows(simd, left.skip(first, 0), right, sum));
     };
     if work < PARALLEL_WORK {
         chunk(0, sum.lines_mut());
     } else {
+        // One share for each thread, of whole tiles, unless that would crowd the cache.
+        let share = left.rows.div_ceil(rayon::current_num_threads());
+        let rows = share.next_multiple_of(TILE_ROWS).min(2 * CHUNK_ROWS);
         let chunks = sum.lines_mut().par_chunks_mut(rows * right.width());
         chunks.enumerate().for_each(|(index, sum)| chunk(index * rows, sum));
     }
@@ -88,7 +93,9 @@ fn multiply_rows<S: Simd>(simd: S, left: Strided<'_>, right: &Panel, sum: &mut [
             let (left, sum) = (left.skip(row, block * DEPTH), &mut sum[row * width..]);
             // The tallest tile whose sums all fit in registers.
             row += match (S::f32s::LEN == LANES, rows - row) {
-                (true, 8..) => multiply_band::<S, 8, 3>(simd, left, right, sum, width),
+                (true, TILE_ROWS..) => {
+                    multiply_band::<S, TILE_ROWS, 3>(simd, left, right, sum, width)
+                }
                 (false, 6..) => multiply_band::<S, 6, 1>(simd, left, right, sum, width),
                 (_, 2..) => multiply_band::<S, 2, 3>(simd, left, right, sum, width),
                 _ => multiply_band::<S, 1, 5>(simd, left, right, sum, width),

@@ -80,15 +80,19 @@ impl MlpParams {
         let mut trainer = Trainer::new(InstructionSet::preferred(), self, &layers);
         let mut order = Vec::from_iter(0..labels.len());
         let mut convergence = Convergence::default();
-        for _ in 0..self.passes {
-            order.shuffle(&mut random);
-            let errors = order.chunks(self.batch).map(|rows| trainer.step(samples, labels, rows));
-            let error = errors.map(f64::from).sum::<f64>() / (labels.len() * classes) as f64;
-            convergence = Convergence::judge(error as f32, self.tolerance);
-            if convergence.converged {
-                break;
+        // Inside the pool, sharing the products of a large batch wakes no thread.
+        rayon::scope(|_| {
+            for _ in 0..self.passes {
+                order.shuffle(&mut random);
+                let errors =
+                    order.chunks(self.batch).map(|rows| trainer.step(samples, labels, rows));
+                let error = errors.map(f64::from).sum::<f64>() / (labels.len() * classes) as f64;
+                convergence = Convergence::judge(error as f32, self.tolerance);
+                if convergence.converged {
+                    break;
+                }
             }
-        }
+        });
         Mlp::from_parts(MlpParts { layers: trainer.layers(), convergence })
             .map_err(|_| Error::numerical("the weights diverged; lower the rate"))
     }
