@@ -62,3 +62,5 @@ pub use track::{Track, Tracker, TrackerSettings};
 
 /// Pixels in a word of a mask.
 const WORD: usize = u64::BITS as usize;
+/// 65,536 over the golden ratio, whose multiples spread most evenly.
+const GOLDEN: u16 = 40_503;

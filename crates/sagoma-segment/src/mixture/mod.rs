@@ -7,7 +7,7 @@
 mod kernel;
 mod rule;
 #[cfg(test)]
-pub(crate) mod twin;
+mod twin;
 
 use fearless_simd::{i16x32, prelude::*};
 use rayon::prelude::*;

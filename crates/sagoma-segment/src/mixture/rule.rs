@@ -1,6 +1,7 @@
 //! Settings in the kernel's fixed point.
 
 use super::{VARIANCE_ONE, WEIGHT_ONE};
+use crate::GOLDEN;
 
 /// How one frame is matched and learned, in fixed point.
 #[derive(Clone, Copy, Debug)]
@@ -45,8 +46,6 @@ impl Rule {
     /// The rule for update number `step`, which gives its frame a share `rate` of the model, up to
     /// a half.
     pub(crate) fn learning(self, rate: f32, step: u32) -> Self {
-        /// 65,536 over the golden ratio, whose multiples spread most evenly.
-        const GOLDEN: u16 = 40_503;
         let rate = if rate > 0.0 { (rate * 65_536.0).round().max(1.0) } else { 0.0 };
         let rates = [1.0, 4.0, 16.0, 64.0].map(|boost| (rate * boost) as i16);
         // A third of the weight that a component is born with.

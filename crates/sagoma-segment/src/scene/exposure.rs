@@ -1,15 +1,15 @@
 //! Undoing changes of exposure, white balance and overall lighting.
 
-use fearless_simd::{f32x16, prelude::*, u16x32};
+use fearless_simd::{f32x16, prelude::*, u8x64, u16x32};
 use fearless_simd_macros::simd;
 use sagoma_core::{Frame, InstructionSet, Mask};
 use serde::{Deserialize, Serialize};
 
 use super::picture::{NEUTRAL, Picture};
 use super::shake::Offset;
-use crate::WORD;
 use crate::channels::{dispatch_channels, rgb_order, split_word};
 use crate::mixture::{LANES, MEAN_BITS, Vector, load_sample, store_levels};
+use crate::{GOLDEN, WORD};
 
 /// Pixels compared for a fit: the mean of so many is good to a small part of a level.
 const PROBES: usize = 512;
@@ -21,7 +21,8 @@ const CLIPPED: u8 = 250;
 const ROUNDS: usize = 4;
 /// Probes that miss the fit by less than this many levels always count nearly in full.
 const LEAST_SCALE: f32 = 4.0;
-/// A scene with less variance than this, in squared levels, cannot show its gain.
+/// A scene with less variance than this, in squared levels, cannot show its gain, which then
+/// leans towards 1. Without that pull, gain and background could drift off together.
 const GAIN_INERTIA: f32 = 20.0;
 /// Beyond this gain either way the picture holds too little to compare.
 const MOST_GAIN: f32 = 4.0;
@@ -55,12 +56,13 @@ struct Probes {
     usable: [f32; PROBES],
 }
 
-/// Places that cover a frame evenly, in no row or column twice: the R2 sequence.
+/// Places outside `mask` that cover its frame evenly, from the top: a Fibonacci lattice.
 pub(super) fn probe_places(mask: &Mask) -> impl Iterator<Item = (usize, usize)> {
     let size = mask.size();
-    let along = |index: usize, step: usize, side: usize| (index * step % (1 << 16) * side) >> 16;
-    let places =
-        (0..PROBES).map(move |i| (along(i, 49_471, size.width), along(i, 37_345, size.height)));
+    let column = move |index: usize| {
+        (usize::from((index as u16).wrapping_mul(GOLDEN)) * size.width) >> u16::BITS
+    };
+    let places = (0..PROBES).map(move |index| (column(index), index * size.height / PROBES));
     places.filter(move |&(x, y)| size.area() > 0 && !mask.get(x, y))
 }
 
@@ -109,29 +111,61 @@ impl Exposure {
         dispatch_channels!(instructions, frame.format().channels(), correct(self, frame, out));
     }
 
-    /// Gives the pixels that the camera has clipped the background's colour, if that is brighter
-    /// than the correction could make them.
-    pub(super) fn restore_highlights(&self, picture: &mut Picture, background: &Picture) {
+    /// Gives the background's colour to the pixels that are too bright for the camera to show at this
+    /// exposure, both there and in the picture.
+    pub(super) fn restore_highlights(
+        &self,
+        instructions: InstructionSet,
+        picture: &mut Picture,
+        background: &Picture,
+    ) {
         let ceiling = |response: &Response| (f32::from(CLIPPED) - response.offset) / response.gain;
         let ceiling = self.0.iter().map(ceiling).fold(f32::MAX, f32::min) as u8;
-        if ceiling >= CLIPPED - LEAST_SCALE as u8 {
-            return;
+        if ceiling < CLIPPED - LEAST_SCALE as u8 {
+            let channels = picture.layout().channels();
+            dispatch_channels!(instructions, channels, restore(picture, background, ceiling));
         }
-        let width = picture.layout().padded_width();
-        for y in 0..picture.size().height {
-            let (luma, chroma) = picture.row_mut(y).split_at_mut(width);
-            let known = background.channel(y, 0);
-            for (row, channel) in chroma.chunks_exact_mut(width).zip(1..) {
-                let sources = luma.iter().zip(known).zip(background.channel(y, channel));
-                for (level, ((&luma, &known), &colour)) in row.iter_mut().zip(sources) {
-                    *level = if luma.min(known) >= ceiling { colour } else { *level };
-                }
+    }
+}
+
+#[simd]
+fn restore<S: Simd, const C: usize>(
+    simd: S,
+    picture: &mut Picture,
+    background: &Picture,
+    ceiling: u8,
+) {
+    let width = picture.layout().padded_width();
+    for y in 0..picture.size().height {
+        let (row, known) = (picture.row_mut(y), background.row::<C>(y));
+        for x in (0..width).step_by(WORD) {
+            let (mut now, mut before) =
+                ([u8x64::splat(simd, NEUTRAL); 3], [u8x64::splat(simd, NEUTRAL); 3]);
+            for channel in 0..C {
+                now[channel] = u8x64::from_slice(simd, &row[channel * width + x..][..WORD]);
+                before[channel] = u8x64::from_slice(simd, &known[channel][x..x + WORD]);
             }
-            for (level, &known) in luma.iter_mut().zip(known) {
-                *level = if *level >= ceiling { known.max(*level) } else { *level };
+            let mut clipped = brightest(now).min(brightest(before)).simd_ge(ceiling);
+            if clipped.all_false() {
+                continue;
+            }
+            for (now, before) in now.into_iter().zip(before) {
+                clipped &= (now.max(before) - now.min(before)).simd_le(u8::MAX - ceiling);
+            }
+            for channel in 0..C {
+                clipped
+                    .select(before[channel], now[channel])
+                    .store_slice(&mut row[channel * width + x..][..WORD]);
             }
         }
     }
+}
+
+/// The largest of red, green and blue, to within a level or two.
+#[inline(always)]
+fn brightest<S: Simd>([luma, blue, red]: [u8x64<S>; 3]) -> u8x64<S> {
+    let (most, mean) = (blue.max(red).max(NEUTRAL), (blue >> 1) + (red >> 1));
+    luma.saturating_add(most - NEUTRAL).saturating_add(most - mean)
 }
 
 /// Iteratively reweighted least squares, in which a probe counts less the more it misses.
@@ -163,7 +197,8 @@ fn refit<S: Simd>(simd: S, probes: &Probes, response: &mut Response) {
         let [x, xx, miss, x_miss, spread, _] = sums.map(|sum| total(sum) / total(sums[5]));
         scale = (2.0 * spread).max(LEAST_SCALE);
         if round > 0 {
-            let slope = (x_miss - x * miss) / ((xx - x * x).max(0.0) + GAIN_INERTIA);
+            let slope = (x_miss - x * miss + GAIN_INERTIA * (1.0 - response.gain))
+                / ((xx - x * x).max(0.0) + GAIN_INERTIA);
             let gain = (response.gain + slope).clamp(1.0 / MOST_GAIN, MOST_GAIN);
             let offset = response.offset + miss - (gain - response.gain) * x;
             *response = Response { gain, offset: offset.clamp(-255.0 * MOST_GAIN, 255.0) };

@@ -2,10 +2,10 @@
 
 use sagoma_core::{FrameBuf, Mask};
 
-use super::SceneSettings;
 use super::model::{Model, Workspace};
 use super::picture::Picture;
 use super::review::GHOST_SECONDS;
+use super::{SceneSettings, history};
 use crate::sampler::median;
 
 /// This many samples are searched for a body that the median shares with them.
@@ -61,5 +61,12 @@ pub(super) fn model_of(
     }
     work.picked = levels.pop()?;
     model.evict(settings, work);
+
+    // Failing that, their limbs mark out a region from the first frame on.
+    for picture in pictures.iter().step_by(pictures.len().div_ceil(history::LENGTH)) {
+        work.picture.clone_from(picture);
+        model.detect(settings, work);
+        model.remember(work);
+    }
     Some(model.rewound())
 }

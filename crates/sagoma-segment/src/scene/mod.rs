@@ -2,9 +2,10 @@
 
 mod background;
 mod barrier;
-mod detect;
+mod clean;
 mod exposure;
 mod foresight;
+mod history;
 mod model;
 mod outline;
 mod picture;
@@ -14,6 +15,7 @@ mod sets;
 mod settings;
 mod shake;
 mod stillness;
+mod surprise;
 
 use sagoma_core::{Frame, FrameBuf, InstructionSet, Mask, Segmenter, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -105,7 +107,7 @@ impl Segmenter for SceneSegmenter {
         if !*frozen && settings.learning_rate > 0.0 {
             model.learn(frame, seconds, settings, work);
         }
-        model.offset.restore(&model.foreground, mask);
+        model.report(work, mask);
         settings.ignore.iter().for_each(|region| region.erase(mask));
         Ok(())
     }

@@ -5,14 +5,16 @@ use serde::{Deserialize, Serialize};
 
 use super::SceneSettings;
 use super::background::Background;
-use super::detect::Detector;
+use super::clean::{Cleaner, Doubtful};
 use super::exposure::{Exposure, probe_places};
+use super::history::{History, Residents, Study};
 use super::picture::Picture;
 use super::resident::{ResidentFinder, paint_out};
-use super::review::{Reviewer, View};
+use super::review::{GHOST_SECONDS, Reviewer, View};
 use super::sets::{add, copy, subtract};
 use super::shake::Offset;
 use super::stillness::{Stillness, TICK};
+use super::surprise::Surprise;
 use crate::clock::Clock;
 use crate::layout::Layout;
 use crate::mixture::Rule;
@@ -38,9 +40,13 @@ const HALO: usize = 2;
 /// again.
 const FLOOD_SHARE: f32 = 0.7;
 /// Beyond this gain either way, the background moves to the camera's exposure.
-const MOST_GAIN: f32 = 1.5;
+const MOST_GAIN: f32 = 2.0;
 /// The background may hold a person for this many seconds after it was taken from a frame.
 const DOUBT_SECONDS: f32 = 20.0;
+/// More doubtful blobs at once than this are leaves or water, and not one person's limbs.
+const MOST_UNREST: f32 = 9.0;
+/// Unrest fades over about this many seconds, which outlasts a lull in the wind.
+const UNREST_SECONDS: f32 = 5.0;
 
 /// Buffers that hold nothing from one frame to the next.
 #[derive(Clone, Debug, Default)]
@@ -55,7 +61,9 @@ pub(super) struct Workspace {
     pub residents: ResidentFinder,
     painted: Picture,
     repainted: Mask,
-    detector: Detector,
+    surprise: Surprise,
+    cleaner: Cleaner,
+    study: Study,
     reviewer: Reviewer,
     morphology: Morphology,
 }
@@ -73,18 +81,21 @@ pub(super) struct Model {
     pub background: Background,
     /// The latest mask, in the background's coordinates.
     pub foreground: Mask,
-    pub offset: Offset,
+    offset: Offset,
     pub clock: Clock,
     exposure: Exposure,
     /// Where the background is a guess, because a resident stood there.
     guessed: Mask,
     stillness: Stillness,
+    history: History,
     /// Frames learned.
     steps: u32,
     /// Seconds since the last review.
     overdue: f32,
     /// For how many more seconds residents and their ghosts are looked for.
     doubt: f32,
+    /// The recent peak in the number of doubtful blobs.
+    unrest: f32,
 }
 
 fn rule(settings: &SceneSettings, initial: f32, noise: f32) -> Rule {
@@ -114,9 +125,11 @@ impl Model {
             exposure: Exposure::default(),
             guessed: Mask::new(picture.size()),
             stillness: Stillness::new(picture.layout()),
+            history: History::new(picture.size()),
             steps: 0,
             overdue: 0.0,
             doubt: DOUBT_SECONDS,
+            unrest: 0.0,
         }
     }
 
@@ -140,7 +153,12 @@ impl Model {
             "masks",
             [self.foreground.size(), self.guessed.size()] == [layout.size; 2],
         )?;
-        Error::check_state("timers", self.stillness.fits(layout) && self.overdue.is_finite())
+        Error::check_state("history", self.history.fits(layout.size))?;
+        Error::check_state(
+            "timers",
+            self.stillness.fits(layout)
+                && [self.overdue, self.doubt, self.unrest].iter().all(|value| value.is_finite()),
+        )
     }
 
     /// Makes the workspace's picture the frame, at the background's exposure and position.
@@ -148,16 +166,17 @@ impl Model {
         work.fit(self.background.layout());
         let (instructions, picture, background) =
             (work.instructions, &mut work.picture, &self.background.picture);
-        let before = self.offset;
+        let (before, exposure) = (self.offset, self.exposure);
         self.exposure.fit(instructions, (frame, before), background, &self.foreground);
         self.exposure.correct(instructions, frame, picture);
         self.offset.follow(instructions, picture, background);
         if self.offset != before {
+            self.exposure = exposure;
             self.exposure.fit(instructions, (frame, self.offset), background, &self.foreground);
             self.exposure.correct(instructions, frame, picture);
         }
         self.offset.align(picture, background);
-        self.exposure.restore_highlights(picture, background);
+        self.exposure.restore_highlights(instructions, picture, background);
     }
 
     /// Finds the foreground of the workspace's picture.
@@ -173,7 +192,37 @@ impl Model {
 
         let rule = rule(settings, INITIAL_DEVIATION, work.noise);
         let inputs = (&work.picture, &mut self.background.mixture, &rule);
-        work.detector.detect(work.instructions, inputs, settings, &mut self.foreground);
+        work.surprise.measure(work.instructions, inputs, settings.darkest_shadow, &self.foreground);
+        let pictures = (&work.picture, &self.background.picture);
+        let doubtful = if self.may_have_residents() { Doubtful::Kept } else { Doubtful::Dropped };
+        let failed = work.cleaner.clean(
+            &work.surprise,
+            pictures,
+            (settings.smallest_size, doubtful),
+            &mut self.foreground,
+        );
+        self.unrest = self.unrest.max(failed as f32);
+    }
+
+    fn may_have_residents(&self) -> bool {
+        self.doubt > 0.0 && self.unrest <= MOST_UNREST
+    }
+
+    /// Makes `mask` the answer for the latest frame, in that frame's coordinates.
+    pub(super) fn report(&self, work: &mut Workspace, mask: &mut Mask) {
+        copy(&mut work.picked, &self.foreground);
+        subtract(&mut work.picked, &self.history.flicker);
+        add(&mut work.picked, &self.history.haunts);
+        self.offset.restore(&work.picked, mask);
+    }
+
+    /// Adds the latest mask to the history, and studies that.
+    pub(super) fn remember(&mut self, work: &mut Workspace) {
+        self.history.record(&self.foreground);
+        self.stillness.select(work.instructions, &self.foreground, GHOST_SECONDS, &mut work.picked);
+        let residents =
+            if self.may_have_residents() { Residents::Possible } else { Residents::RuledOut };
+        self.history.study(&work.picked, residents, &mut work.study);
     }
 
     /// Learns from `frame`, which has been registered and detected, `seconds` after the last.
@@ -184,18 +233,21 @@ impl Model {
         settings: &SceneSettings,
         work: &mut Workspace,
     ) {
-        if work.detector.changed.count() as f32 > FLOOD_SHARE * frame.size().area() as f32 {
+        if work.surprise.changed.count() as f32 > FLOOD_SHARE * frame.size().area() as f32 {
             *self = Self { clock: self.clock, ..Self::from_frame(frame, settings, work) };
             return;
         }
         self.doubt = (self.doubt - seconds).max(0.0);
+        self.unrest *= (-seconds / UNREST_SECONDS).exp();
         let due = self.overdue + seconds;
         self.overdue = due % TICK;
+        // At the very start a walker is still joined to their ghost, and each frame counts.
+        if self.may_have_residents() && (due >= TICK || self.steps < FIRST_WEIGHT) {
+            self.find_residents(settings, work);
+        }
         if due >= TICK {
-            if self.doubt > 0.0 {
-                self.find_residents(settings, work);
-            }
             self.review(due, settings, work);
+            self.remember(work);
         }
 
         let share = -(-settings.learning_rate * seconds * INTERLEAVE as f32).exp_m1();
@@ -216,6 +268,7 @@ impl Model {
         let rule =
             rule(settings, INITIAL_DEVIATION, work.noise).learning(share.max(quick_start), round);
         copy(&mut work.picked, &self.foreground);
+        subtract(&mut work.picked, &self.history.flicker);
         work.morphology.dilate(&mut work.picked, HALO);
         let rows = (turn as usize..self.foreground.size().height).step_by(INTERLEAVE as usize);
         self.background.learn(work.instructions, &work.picture, rows, &work.picked, &rule);

@@ -31,6 +31,16 @@ impl Outline {
         self.arrived >= self.left && 5 * self.arrived >= self.open
     }
 
+    /// Whether something has clearly arrived. Where leaves move, as many edges go as come.
+    pub(super) fn has_arrived(&self) -> bool {
+        2 * self.arrived > 5 * self.left
+    }
+
+    /// Whether most of the outline is a sharp new edge, which that of a shadow seldom is.
+    pub(super) fn is_crisp(&self) -> bool {
+        10 * self.arrived > 7 * self.open
+    }
+
     /// Whether something has clearly left, along at least a third of the whole outline.
     pub(super) fn is_ghost(&self) -> bool {
         self.left > 2 * self.arrived && 3 * self.left > self.open + self.enclosed

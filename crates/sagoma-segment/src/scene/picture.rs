@@ -100,13 +100,14 @@ impl Picture {
         &mut self.bytes[y * length..][..length]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, x: usize, y: usize) -> Colour {
         let width = self.layout.padded_width();
         if self.layout.channels() == 1 {
             return Colour([self.bytes[y * width + x], NEUTRAL, NEUTRAL]);
         }
-        Colour([0, 1, 2].map(|channel| self.bytes[(3 * y + channel) * width + x]))
+        let column = &self.bytes[3 * y * width + x..];
+        Colour([column[0], column[width], column[2 * width]])
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use sagoma_core::{Mask, Rect, Run, Silhouette};
 
 use super::barrier::Barriers;
 use super::picture::{Colour, Picture};
-use super::sets::{count_in, paint};
+use super::sets::{count_near, paint};
 use crate::{Blobs, Morphology};
 
 /// The search reaches this share of the frame's height beyond the movement on each side.
@@ -24,6 +24,8 @@ const SAME_SURFACE: u32 = 24;
 const CONTINUOUS_SHARE: f32 = 0.7;
 /// A pixel is uncovered when it has changed this many times as much as it now differs from the paint.
 const UNCOVERED_RATIO: u32 = 3;
+/// It must also have changed by this much. In a dim room, anyone looks like the wall.
+const LEAST_CHANGE: u32 = 40;
 /// At least this share of the body must be uncovered.
 const UNCOVERED_OF_BODY: f32 = 0.015;
 /// So must this share of the movement near it. A limb uncovers as much as it covers, and a
@@ -59,9 +61,8 @@ impl ResidentFinder {
         self.morphology.dilate(&mut self.salient, cell + 1);
         for body in self.blobs.find(&self.salient, (LEAST_BODY * size.area() as f32) as usize) {
             let bounds = body.bounds();
-            let near = bounds.grown(bounds.height / 2, size);
-            let movement =
-                count_in((near.y..near.bottom()).map(|y| Run::new(y, near.x..near.right())), moved);
+            let movement = count_near(body, moved);
+
             let needed = (UNCOVERED_OF_BODY * body.area() as f32)
                 .max(UNCOVERED_OF_MOVEMENT * movement as f32);
             if movement > 0
@@ -102,7 +103,7 @@ fn uncovered(body: &Silhouette, earlier: &Picture, later: &Picture) -> usize {
         let is_uncovered = |&(x, paint): &(usize, Colour)| {
             let now = later.get(x, run.row());
             now.distance(earlier.get(x, run.row()))
-                > SAME_SURFACE.max(UNCOVERED_RATIO * now.distance(paint))
+                > LEAST_CHANGE.max(UNCOVERED_RATIO * now.distance(paint))
         };
         blend(run, flanks(run, earlier)).filter(is_uncovered).count()
     };

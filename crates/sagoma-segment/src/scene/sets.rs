@@ -23,6 +23,12 @@ pub(super) fn share_in(blob: &Silhouette, mask: &Mask) -> f32 {
     count_in(blob.runs().iter().copied(), mask) as f32 / blob.area() as f32
 }
 
+/// How many pixels of `mask` are set within half the height of `blob` from its box.
+pub(super) fn count_near(blob: &Silhouette, mask: &Mask) -> usize {
+    let near = blob.bounds().grown(blob.bounds().height / 2, mask.size());
+    count_in((near.y..near.bottom()).map(|y| Run::new(y, near.x..near.right())), mask)
+}
+
 pub(super) fn paint(blob: &Silhouette, mask: &mut Mask) {
     blob.runs().iter().for_each(|&run| mask.set_run(run, true));
 }
@@ -35,6 +41,22 @@ pub(super) fn copy(mask: &mut Mask, other: &Mask) {
 
 pub(super) fn add(mask: &mut Mask, other: &Mask) {
     mask.words_mut().iter_mut().zip(other.words()).for_each(|(word, other)| *word |= other);
+}
+
+pub(super) fn intersect(mask: &mut Mask, other: &Mask) {
+    mask.words_mut().iter_mut().zip(other.words()).for_each(|(word, other)| *word &= other);
+}
+
+/// Clears the outermost pixels.
+pub(super) fn clear_border(mask: &mut Mask) {
+    let size = mask.size();
+    for y in 0..size.height {
+        if y == 0 || y + 1 == size.height {
+            mask.row_mut(y).fill(0);
+        }
+        mask.set(0, y, false);
+        mask.set(size.width.wrapping_sub(1), y, false);
+    }
 }
 
 pub(super) fn subtract(mask: &mut Mask, other: &Mask) {

@@ -27,7 +27,7 @@ impl Default for SceneSettings {
             learning_rate: 0.1,
             threshold: 2.5,
             hold_seconds: 60.0,
-            darkest_shadow: 0.5,
+            darkest_shadow: 0.4,
             smallest_size: 0.0004,
             ignore: Vec::new(),
         }

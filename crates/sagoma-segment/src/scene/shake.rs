@@ -16,11 +16,12 @@ const JUMP: isize = 4;
 const MOST_DRIFT: usize = 16;
 /// A pixel's difference counts up to this many levels, so that people weigh little.
 const MOST_DIFFERENCE: u8 = 24;
-/// A new offset must cut the difference by one part in this many, overall and in a strip that is to
-/// count as a witness.
+/// A strip is a witness for a new offset that cuts its difference by one part in this many.
 const LEAST_GAIN: u32 = 8;
-/// At least one strip in this many must be a witness. One person cannot sway so many.
-const WITNESS_SHARE: usize = 3;
+/// A new offset needs this many witnesses in every column, which one person cannot be in.
+const WITNESSES_PER_COLUMN: usize = 2;
+/// Or, where one side of the scene is blank, this many in all.
+const WITNESSES_IN_ALL: usize = STRIPS.0 + 2;
 
 /// Where the background's origin lies in the current frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -123,13 +124,18 @@ fn search<S: Simd>(simd: S, current: Offset, picture: &Picture, background: &Pic
             }
         }
     }
-    let mut witnesses = 0;
-    for start in starts {
+    let mut witnesses = [0; STRIPS.1];
+    for (index, start) in starts.into_iter().enumerate() {
         let before = difference(simd, pictures, &[start], step(current));
         let after = difference(simd, pictures, &[start], step(best));
-        witnesses += usize::from(after < before - before / LEAST_GAIN);
+        witnesses[index % STRIPS.1] += usize::from(after < before - before / LEAST_GAIN);
     }
-    if witnesses >= COUNT / WITNESS_SHARE { best } else { current }
+    let is_everywhere = witnesses.iter().all(|&count| count >= WITNESSES_PER_COLUMN);
+    if is_everywhere || witnesses.iter().sum::<usize>() >= WITNESSES_IN_ALL {
+        best
+    } else {
+        current
+    }
 }
 
 /// The capped differences in brightness over the strips at `starts`, with the picture moved by

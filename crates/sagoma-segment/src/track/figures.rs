@@ -47,8 +47,9 @@ impl Figure {
             body.gap(part) < WIDEST_GAP * Extent::from(self.bounds.union(piece.bounds)).length();
         let shared = |axis: usize| body.shared(part, axis) / body.sides[axis].min(part.sides[axis]);
         let is_stacked = shared(0) > STACKED_SHARE && shared(1) < STACKED_SHARE;
-        let is_expected = self.owner.is_some_and(|owner| {
-            part.share_in(people[owner].extent) > INSIDE_SHARE
+        let is_expected = self.owner.or(piece.owner).is_some_and(|owner| {
+            let stray = if self.owner.is_some() { part } else { body };
+            stray.share_in(people[owner].extent) > INSIDE_SHARE
                 && self.area + piece.area < MOST_GROWTH * people[owner].usual_area
         });
         let is_limb = piece.area < LIMB_SHARE * self.area;

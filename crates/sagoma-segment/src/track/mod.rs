@@ -15,8 +15,8 @@ use crate::clock::Clock;
 
 /// The most people followed at once.
 const MOST_PEOPLE: usize = 64;
-/// A figure of this many times the smallest size is reported at once; others in their second frame.
-const CERTAIN_SIZE: f32 = 4.0;
+/// Someone is waited for no more than this many times as long as they have been seen.
+const PATIENCE: f32 = 3.0;
 /// How far outside their expected box a person may be found, in body lengths for each second
 /// between frames. It covers a runner whose speed is not known yet.
 const REACH: f32 = 3.0;
@@ -54,7 +54,7 @@ pub struct Track {
 /// meetings.
 ///
 /// People who touch become a group with an id of its own. Their tracks stay listed, empty, and go
-/// on when they part. Someone who reappears far from where they were gets a new id.
+/// on when they part. A newcomer is listed from their second frame. Someone who reappears far from where they were gets a new id.
 ///
 /// ```
 /// use sagoma_core::{Mask, Size, Timestamp};
@@ -75,6 +75,8 @@ pub struct Tracker {
     settings: TrackerSettings,
     clock: Clock,
     last_id: u64,
+    /// Whoever is in the first mask is reported at once, and anyone later in their second frame.
+    has_begun: bool,
     people: Vec<Person>,
     groups: Vec<Group>,
     figures: Figures,
@@ -117,6 +119,7 @@ impl Tracker {
             self.report(figure, least_area, seconds);
         }
         self.report_unseen(seconds);
+        self.has_begun = true;
         self.tracks.sort_unstable_by_key(|track| track.id);
         &self.tracks
     }
@@ -184,7 +187,7 @@ impl Tracker {
         self.figures.trace(index, &mut track.silhouette);
         let mut inside = self.people.iter_mut().filter(|person| person.figure == here);
         if let (Some(person), None) = (inside.next(), inside.next()) {
-            let is_certain = person.seen > 0.0 || figure.area >= CERTAIN_SIZE * least_area;
+            let is_certain = person.seen > 0.0 || !self.has_begun;
             person.observe(&track.silhouette, seconds);
             if person.id.is_none() && !is_certain {
                 return self.spare.push(track);
@@ -218,7 +221,8 @@ impl Tracker {
             (person.hidden, person.group) = (person.hidden + seconds, None);
         }
         self.people.retain(|person| {
-            person.hidden <= if person.id.is_some() { self.settings.hidden_seconds } else { 0.0 }
+            let patience = self.settings.hidden_seconds.min(PATIENCE * person.seen);
+            person.hidden <= if person.id.is_some() { patience } else { 0.0 }
         });
         self.groups.retain(|group| self.tracks.iter().any(|track| track.id == group.id));
         for index in 0..self.people.len() {

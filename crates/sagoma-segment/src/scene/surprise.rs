@@ -1,57 +1,53 @@
-//! From a picture and its background to a clean mask.
+//! Which pixels differ from the background, and which of those no shadow explains.
+//!
+//! Each pixel gets 0 to 3 points for its distance from the background. Points are summed over its
+//! neighbours before any threshold, so a faint broad change counts and a strong speck does not.
 
 use fearless_simd::{dispatch, mask8x64, mask16x32, prelude::*, u8x64};
 use fearless_simd_macros::simd;
-use sagoma_core::{InstructionSet, Mask, Size};
+use sagoma_core::{InstructionSet, Mask};
 
-use super::SceneSettings;
 use super::picture::{NEUTRAL, Picture};
+use crate::WORD;
 use crate::channels::dispatch_channels;
 use crate::mixture::{
     LANES, MEAN_BITS, Mixture, Row, Rule, Sample, Vector, load_sample, store_levels,
 };
-use crate::{Blobs, Morphology, WORD};
 
-/// Surprise is summed over 5x5 pixels with weights 1 2 3 2 1 each way, so it reaches 243. A pixel
-/// has changed above this sum.
+/// Points are summed over 5x5 pixels with weights 1 2 3 2 1 each way, and so reach 243. A pixel has
+/// changed above half of that.
 const CHANGED: u8 = 121;
 /// The same, for a pixel that was foreground in the previous frame.
 const STILL_CHANGED: u8 = 100;
 /// How far a shadow's colour differences may be from those of the dimmed background, in levels.
-const SHADOW_TINT: i16 = 3;
-/// Cracks are closed up to a radius of one pixel for this many rows of the frame.
-const ROWS_PER_RADIUS: usize = 120;
-/// Holes are filled up to this share of the frame.
-const LARGEST_HOLE: f32 = 0.002;
+const SHADOW_TINT: i16 = 4;
+/// The same for a faint shadow, which takes the colour of light reflected from the person.
+const FAINT_TINT: i16 = 9;
+/// A faint shadow leaves this much of the brightness, in the fixed point of a mean.
+const FAINT: i16 = 3 << (MEAN_BITS - 2);
 
-/// The masks of one frame, and the buffers that make them.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Detector {
+pub(super) struct Surprise {
     /// Where the picture differs from the background, shadows included.
     pub changed: Mask,
-    /// The part of that which is too strange to be a shadow.
-    solid: Mask,
-    /// The changed pixels with something solid above them.
-    hanging: Mask,
-    /// For each row, the sums along it of all surprise, then of that which no shadow explains.
-    surprise: Vec<u8>,
-    morphology: Morphology,
-    blobs: Blobs,
+    /// Where it differs too much for a shadow.
+    pub solid: Mask,
+    /// For each row, the points that count towards each of the two, with two pixels of margin.
+    points: Vec<u8>,
 }
 
-impl Detector {
-    /// Turns `foreground` from the previous frame's into this picture's.
-    pub(super) fn detect(
+impl Surprise {
+    pub(super) fn measure(
         &mut self,
         instructions: InstructionSet,
         (picture, mixture, rule): (&Picture, &mut Mixture, &Rule),
-        settings: &SceneSettings,
-        foreground: &mut Mask,
+        darkest_shadow: f32,
+        previous: &Mask,
     ) {
-        let (layout, size) = (picture.layout(), picture.size());
-        let darkest = (settings.darkest_shadow * 128.0) as i16;
-        self.surprise.resize(2 * (layout.padded_width() + WORD) * size.height, 0);
-        mixture.for_each_row(&mut self.surprise, |y, row, out| {
+        let layout = picture.layout();
+        let darkest = (darkest_shadow * f32::from(1_u8 << MEAN_BITS)) as i16;
+        self.points.resize(2 * (layout.padded_width() + WORD) * layout.size.height, 0);
+        mixture.for_each_row(&mut self.points, |y, row, out| {
             dispatch_channels!(
                 instructions,
                 layout.channels(),
@@ -59,38 +55,13 @@ impl Detector {
             );
         });
         for (half, mask) in [&mut self.changed, &mut self.solid].into_iter().enumerate() {
-            mask.reset(size);
-            dispatch!(instructions.level(), simd => vote(simd, &self.surprise, half, foreground, mask));
+            mask.reset(layout.size);
+            if layout.size.area() > 0 {
+                dispatch!(instructions.level(), simd => vote(simd, &self.points, half, previous, mask));
+            }
             mask.clear_padding();
         }
-        self.drop_shadows(foreground);
-        let pixels = |share: f32| (share * size.area() as f32) as usize;
-        self.blobs.remove_specks(foreground, pixels(settings.smallest_size) / 2);
-        self.morphology.close(foreground, closing_radius(size));
-        self.blobs.fill_holes(foreground, pixels(LARGEST_HOLE));
-        self.blobs.remove_specks(foreground, pixels(settings.smallest_size));
     }
-
-    /// Keeps what is solid, and what has changed between solid pixels above and below: a grey coat
-    /// looks like a shadow, but lies between a head and legs.
-    fn drop_shadows(&mut self, foreground: &mut Mask) {
-        let (changed, solid, down) =
-            (self.changed.words(), self.solid.words(), self.solid.words_per_row());
-        self.hanging.reset(self.solid.size());
-        let (hanging, standing) = (self.hanging.words_mut(), foreground.words_mut());
-        for index in 0..solid.len() {
-            let above = if index < down { 0 } else { hanging[index - down] };
-            hanging[index] = solid[index] | above & changed[index];
-        }
-        for index in (0..solid.len()).rev() {
-            let below = standing.get(index + down).unwrap_or(&0);
-            standing[index] = solid[index] | below & hanging[index];
-        }
-    }
-}
-
-fn closing_radius(size: Size) -> usize {
-    (size.width.min(size.height) + ROWS_PER_RADIUS / 4) / ROWS_PER_RADIUS
 }
 
 /// The pixels that look like `background` in less light.
@@ -102,14 +73,13 @@ fn is_shadow<S: Simd, const C: usize>(
 ) -> mask16x32<S> {
     let (now, before) = (sample[0] >> MEAN_BITS, background[0] >> MEAN_BITS);
     let mut shadow = now.simd_lt(before) & sample[0].simd_ge(before * darkest);
+    let tolerance =
+        sample[0].simd_ge(before * FAINT).select(before * FAINT_TINT, before * SHADOW_TINT);
     for channel in 1..C {
-        // Each side is the colour difference times the other's brightness, which spares a division.
+        // Each side is a colour difference times the other's brightness, which spares a division.
         let tint = (sample[channel] >> MEAN_BITS) - i16::from(NEUTRAL);
-        let known = ((background[channel] >> (MEAN_BITS - 1)) + 1 >> 1) - i16::from(NEUTRAL);
-        shadow &= (tint * before)
-            .saturating_sub(known * now)
-            .saturating_abs()
-            .simd_le(before * SHADOW_TINT);
+        let known = (((background[channel] >> (MEAN_BITS - 1)) + 1) >> 1) - i16::from(NEUTRAL);
+        shadow &= (tint * before).saturating_sub(known * now).saturating_abs().simd_le(tolerance);
     }
     shadow
 }
@@ -132,11 +102,11 @@ fn survey_row<S: Simd, const C: usize>(
         let shadow = is_shadow(&sample, &row.dominant(simd, block), darkest);
         store_levels(shadow.select(Vector::splat(simd, 0), surprise), &mut solid[2..], block);
     }
-    for sums in [all, solid] {
+    for points in [all, solid] {
         // The pixels at the ends stand in for those beyond them.
-        let (first, last) = (sums[2], sums[width + 1]);
-        sums[..2].fill(first);
-        sums[width + 2..width + 4].fill(last);
+        let (first, last) = (points[2], points[width + 1]);
+        points[..2].fill(first);
+        points[width + 2..width + 4].fill(last);
     }
 }
 
