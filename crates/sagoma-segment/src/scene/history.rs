@@ -32,7 +32,9 @@ const REPEATS: f32 = 2.5;
 /// with half as much.
 const SAME_PLACE: f32 = 0.25;
 /// A light that is on fills this share of all that it ever does.
-const SAME_SHAPE: f32 = 0.95;
+const SAME_SHAPE: f32 = 0.9;
+/// In one mask of this many it may be so near the background's brightness that only parts show.
+const ODD_ONE_IN: usize = 7;
 /// Less than this share of a light that stays on and flickers is still.
 const RESTLESS: f32 = 0.1;
 
@@ -139,11 +141,13 @@ impl History {
         self.flicker.reset(size);
         for place in blobs.find(swept, 0) {
             let (areas, whole) = (Areas::of(place, &self.masks), SAME_SHAPE * place.area() as f32);
-            let is_light = if areas.least() >= whole {
+            let partly_on = areas.iter().filter(|&area| area > 0.0 && area < whole).count();
+            let keeps_changing = if areas.least() > 0.0 {
                 share_in(place, still) < RESTLESS
             } else {
-                areas.repeats() && areas.iter().all(|area| area == 0.0 || area >= whole)
+                areas.repeats()
             };
+            let is_light = partly_on <= areas.count / ODD_ONE_IN && keeps_changing;
             if is_light || share_in(place, old_flicker) >= SAME_SHAPE {
                 paint(place, &mut self.flicker);
             }

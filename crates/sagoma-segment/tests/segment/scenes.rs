@@ -126,10 +126,6 @@ fn a_flickering_corner_is_silenced() {
         // Until it has repeated, a flash looks just like something that has arrived.
         for masks in [ahead(200, frame), live(200, frame)] {
             let last = last_tracked(&masks);
-            eprintln!(
-                "DBG {kind} {last:?} {:?}",
-                masks.iter().map(Mask::count).enumerate().filter(|c| c.1 > 0).collect::<Vec<_>>()
-            );
             assert!(last < Some(if kind == 3 { 0 } else { 40 }), "light {kind} until {last:?}");
         }
     }
