@@ -112,7 +112,7 @@ fn speckle_and_a_noisy_dark_room_give_no_track() {
 }
 
 #[test]
-fn a_flickering_corner_is_silenced() {
+fn a_flickering_corner_is_silenced_within_two_seconds() {
     let lights: [fn(usize, usize, usize) -> i32; 4] = [
         |index, _, _| if index % 2 == 0 { 20 } else { 240 },
         |index, _, _| if index / 3 % 2 == 0 { 135 } else { 250 },
@@ -126,7 +126,10 @@ fn a_flickering_corner_is_silenced() {
         // Until it has repeated, a flash looks just like something that has arrived.
         for masks in [ahead(200, frame), live(200, frame)] {
             let last = last_tracked(&masks);
-            assert!(last < Some(if kind == 3 { 0 } else { 40 }), "light {kind} until {last:?}");
+            assert!(
+                last < Some(if kind == 3 { 0 } else { 2 * RATE as usize }),
+                "light {kind} until {last:?}"
+            );
         }
     }
 }
