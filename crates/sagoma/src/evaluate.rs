@@ -11,7 +11,7 @@ pub use protocol::Protocol;
 
 use crate::corpus::{Tag, distinct, rank};
 use crate::head::Calibration;
-use crate::method::{Lesson, Method, Recogniser, Verdict};
+use crate::method::{Extent, Lesson, Method, Recogniser, Verdict};
 use crate::progress::map_reporting;
 use crate::settings::with_method;
 use crate::{Corpus, Error, Stage, Trainer};
@@ -181,7 +181,7 @@ impl Trainer<'_> {
         let run = |fold: &Fold| {
             let sample = |&clip: &usize| Some((clips[clip].sample.as_ref()?, tags[clip]));
             let tagged: Vec<_> = fold.train.iter().filter_map(sample).collect();
-            let (lesson, actions, angles) = Lesson::of(&tagged, self.settings.seed);
+            let (lesson, actions, angles) = Lesson::of(&tagged, Extent::Clips, self.settings.seed);
             if actions.len() < 2 {
                 let actions = actions.iter().map(|&action| labels[action].clone()).collect();
                 return Err(Error::TooFewActions { actions });

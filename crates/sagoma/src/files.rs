@@ -49,13 +49,11 @@ impl Corpus {
     pub fn from_dataset(dataset: &Dataset, settings: &ReadSettings) -> Self {
         let example = |entry: &Entry| {
             let (first, last) = (entry.start.unwrap_or(0.0), entry.end.unwrap_or(f64::INFINITY));
-            let events = (dataset.events.iter())
-                .filter(|event| event.path == entry.path && event.end > first && event.start < last)
-                .map(|event| Annotation {
-                    action: event.action.clone(),
-                    start: event.start.max(first) - first,
-                    end: event.end.min(last) - first,
-                });
+            let own = dataset.events.iter().filter(|event| event.path == entry.path);
+            let events = own.filter_map(|event| {
+                let (start, end) = event.within(first, last)?;
+                Some(Annotation { action: event.action.clone(), start, end })
+            });
             let settings = entry.read_settings(settings);
             Example {
                 footage: Arc::new(ClipFile { path: entry.path.clone(), settings }),

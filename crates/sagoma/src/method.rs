@@ -23,7 +23,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use ica::{IcaRecogniser, IcaSettings, StoredIca};
-pub use lesson::Lesson;
+pub use lesson::{Extent, Lesson};
 pub use moments::{MomentsRecogniser, MomentsSettings, StoredMoments};
 pub use som::{Pooling, SomRecogniser, SomSettings, StoredSom};
 pub use templates::{StoredTemplates, TemplatesRecogniser, TemplatesSettings};

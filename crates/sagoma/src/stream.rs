@@ -4,6 +4,7 @@ mod cadence;
 mod camera;
 mod narrator;
 mod score;
+mod story;
 
 use sagoma_core::{Frame, Mask, Rect, Timestamp};
 
@@ -13,7 +14,7 @@ pub use score::StreamScore;
 use crate::model::check_cameras;
 use crate::{Error, Model};
 use camera::Camera;
-use narrator::{Episode, Narrator, Topic};
+use story::Story;
 
 /// A camera that has been silent this long, in seconds, has dropped out.
 const SILENCE: f64 = 1.0;
@@ -89,16 +90,6 @@ pub struct Watcher {
     now: f64,
 }
 
-/// The events of one person or group.
-struct Story {
-    track: u64,
-    /// The tracker's id for them, if there is one camera.
-    follows: Option<u64>,
-    narrator: Narrator,
-    next_reading: f64,
-    last_seen: (usize, Rect),
-}
-
 impl Model {
     /// A watcher for this many cameras on one scene.
     pub fn watcher(&self, cameras: usize) -> Result<Watcher, Error> {
@@ -132,30 +123,13 @@ impl Watcher {
         self.now = self.now.max(time.seconds_since(origin));
 
         let mut events = self.recast(origin);
-        let (model, now) = (&self.model, self.now);
+        let (model, now, heard_since) = (&self.model, self.now, origin.after(self.now - SILENCE));
+        let live = self.cameras.iter().enumerate().filter(|(_, c)| c.heard_since(heard_since));
         for story in &mut self.stories {
-            let views = story.views(&self.cameras, origin.after(now - SILENCE));
-            let Some(&(camera, first)) = views.first() else { continue };
-            story.last_seen = (camera, first.bounds);
-            if now < story.next_reading {
-                continue;
-            }
-            story.next_reading = now + model.cadence.hop();
-            let mut readings = Vec::new();
-            let oldest = views.iter().map(|(_, track)| track.age()).fold(0.0, f64::max);
-            for length in model.cadence.lengths(oldest) {
-                let verdicts =
-                    views.iter().filter_map(|(_, track)| track.judge(length).transpose());
-                let verdicts = verdicts.collect::<Result<Vec<_>, _>>()?;
-                let reading = model.windows.read(model.fusion, &Vec::from_iter(&verdicts))?;
-                readings.extend(reading.map(|reading| (length, reading)));
-            }
-            let changes = story.narrator.hear(now, &readings);
-            events.extend(changes.iter().filter_map(|episode| story.event(model, episode)));
-        }
-        for story in &mut self.stories {
-            let ended = story.narrator.wait(now);
-            events.extend(ended.and_then(|episode| story.event(model, &episode)));
+            let tracks =
+                live.clone().filter_map(|(i, camera)| Some((i, camera.find(story.follows)?)));
+            let views = Vec::from_iter(tracks.filter(|(_, track)| track.visible));
+            events.extend(story.advance(model, now, &views)?);
         }
         Ok(events)
     }
@@ -177,7 +151,7 @@ impl Watcher {
     pub fn people(&self, camera: usize) -> Vec<Person> {
         let person = |story: &Story| {
             let track = self.cameras.get(camera)?.find(story.follows).filter(|t| t.visible)?;
-            let doing = story.narrator.open().and_then(|open| story.event(&self.model, &open));
+            let doing = story.doing(&self.model);
             Some(Person { track: story.track, bounds: track.bounds, doing })
         };
         self.stories.iter().filter_map(person).collect()
@@ -207,9 +181,7 @@ impl Watcher {
         let events = left.filter_map(|mut story| story.close(&self.model)).collect();
         for follows in present {
             if self.stories.iter().all(|story| story.follows != follows) {
-                let (track, narrator) = (self.next_track, Narrator::new(&self.model, self.now));
-                let last_seen = Default::default();
-                self.stories.push(Story { track, follows, narrator, next_reading: 0.0, last_seen });
+                self.stories.push(Story::new(&self.model, self.next_track, follows, self.now));
                 self.next_track += 1;
             }
         }
@@ -220,35 +192,5 @@ impl Watcher {
 impl std::fmt::Debug for Watcher {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Watcher({:?}, {} cameras)", self.model, self.cameras.len())
-    }
-}
-
-impl Story {
-    /// The cameras that see them now, with each one's track.
-    fn views<'a>(
-        &self,
-        cameras: &'a [Camera],
-        heard_since: Timestamp,
-    ) -> Vec<(usize, &'a camera::Followed)> {
-        let live = cameras.iter().enumerate().filter(|(_, c)| c.heard_since(heard_since));
-        let tracks = live.filter_map(|(index, camera)| Some((index, camera.find(self.follows)?)));
-        tracks.filter(|(_, track)| track.visible).collect()
-    }
-
-    fn close(&mut self, model: &Model) -> Option<Event> {
-        let episode = self.narrator.close()?;
-        self.event(model, &episode)
-    }
-
-    /// `None` for an action to ignore.
-    fn event(&self, model: &Model, episode: &Episode) -> Option<Event> {
-        let action = match episode.topic {
-            Topic::Class(class) => Some(model.label(&model.windows, class).name.clone()),
-            Topic::Unknown => None,
-            Topic::Ignored => return None,
-        };
-        let (Episode { start, end, confidence, .. }, (camera, bounds)) = (*episode, self.last_seen);
-        let phase = if end.is_some() { Phase::End } else { Phase::Start };
-        Some(Event { phase, track: self.track, action, start, end, confidence, bounds, camera })
     }
 }

@@ -16,7 +16,7 @@ pub use report::{Gaps, Suspect, TrainingReport};
 
 use crate::corpus::{Tag, distinct};
 use crate::head::{Calibration, Head, quantile};
-use crate::method::{HeldOut, Lesson, Method, Recogniser, Sample, Verdict};
+use crate::method::{Extent, HeldOut, Lesson, Method, Recogniser, Sample, Verdict};
 use crate::model::Label;
 use crate::progress::{Listener, map_reporting};
 use crate::settings::with_method;
@@ -45,6 +45,7 @@ impl fmt::Debug for Trainer<'_> {
 
 /// Samples for one head: the real ones, and those of altered copies of the same clips.
 struct Material<'a, S> {
+    extent: Extent,
     real: Vec<(&'a S, Tag)>,
     stand_ins: Vec<(&'a S, Tag)>,
 }
@@ -87,6 +88,7 @@ impl<'a> Trainer<'a> {
         self.check_seen(corpus, &clips[..real])?;
         let tagged = |clip: usize| clips[clip].sample.iter().zip([all_tags[clip]]);
         let material = Material {
+            extent: Extent::Clips,
             real: (0..real).flat_map(tagged).collect(),
             stand_ins: (real..clips.len()).flat_map(tagged).collect(),
         };
@@ -106,6 +108,7 @@ impl<'a> Trainer<'a> {
                 .map(move |(sample, action)| (sample, Tag { action: *action, ..tag }))
         };
         let material = Material {
+            extent: Extent::Windows,
             real: (0..real).flat_map(tagged).collect(),
             stand_ins: (real..windows.len()).flat_map(tagged).collect(),
         };
@@ -162,7 +165,8 @@ impl<'a> Trainer<'a> {
         labels: &[String],
         combiners: &FusionSettings,
     ) -> Result<(Head, HeldOut), Error> {
-        let (lesson, actions, angles) = Lesson::of(&material.real, self.settings.seed);
+        let (lesson, actions, angles) =
+            Lesson::of(&material.real, material.extent, self.settings.seed);
         if actions.len() < 2 {
             let actions = actions.iter().map(|&action| labels[action].clone()).collect();
             return Err(Error::TooFewActions { actions });

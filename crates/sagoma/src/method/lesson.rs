@@ -1,11 +1,23 @@
 use crate::corpus::{Tag, distinct, rank};
 
+/// What the samples of a [`Lesson`] describe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// Whole clips.
+    Clips,
+    /// Short, overlapping windows. Their recogniser is asked several times a second about each
+    /// person in view, so it should be quick.
+    Windows,
+}
+
 /// Labelled samples for a [`Method`](super::Method) to learn. The lists run in step.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Lesson<'a, S> {
     /// Descriptions of clips, or of windows of clips.
     pub samples: Vec<&'a S>,
+    /// Which of the two they are.
+    pub extent: Extent,
     /// The class of each sample.
     pub labels: Vec<usize>,
     /// The number of classes: at least two, each with at least one sample.
@@ -26,7 +38,11 @@ pub struct Lesson<'a, S> {
 impl<'a, S> Lesson<'a, S> {
     /// A lesson of tagged samples, with the action of each of its classes and the angle of each
     /// of its views.
-    pub(crate) fn of(tagged: &[(&'a S, Tag)], seed: u64) -> (Self, Vec<usize>, Vec<usize>) {
+    pub(crate) fn of(
+        tagged: &[(&'a S, Tag)],
+        extent: Extent,
+        seed: u64,
+    ) -> (Self, Vec<usize>, Vec<usize>) {
         let tags = || tagged.iter().map(|(_, tag)| tag);
         let groups = if distinct(tags().map(|tag| tag.subject)).len() > 1 {
             tags().map(|tag| tag.subject).collect()
@@ -41,6 +57,7 @@ impl<'a, S> Lesson<'a, S> {
             samples: tagged.iter().map(|&(sample, _)| sample).collect(),
             labels: tags().map(|tag| tag.action).collect(),
             view_labels: tags().map(|tag| tag.view.map(usize::from)).collect(),
+            extent,
             groups,
             classes: 0,
             views: 0,
@@ -66,6 +83,7 @@ impl<'a, S> Lesson<'a, S> {
             view_labels: chosen.iter().map(view).collect(),
             views: views.len(),
             angles: views.iter().map(|&view| self.angles[view]).collect(),
+            extent: self.extent,
             seed: self.seed,
         };
         (part, classes, views)

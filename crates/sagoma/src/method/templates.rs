@@ -6,7 +6,7 @@ use sagoma_represent::MotionTemplates;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{HeldOut, Lesson, Method, Picture, Recogniser, Verdict, test_by_refitting};
+use super::{Extent, HeldOut, Lesson, Method, Picture, Recogniser, Verdict, test_by_refitting};
 use crate::Error;
 
 /// A view's score gains this share of those of the views within [`NEAR_DEGREES`], since a wrong
@@ -25,14 +25,16 @@ pub struct TemplatesSettings {
     pub regularisation: f32,
     /// [`RidgeParams::locality`].
     pub locality: f32,
-    /// The most samples that a recogniser keeps, at about 5 kB each.
+    /// The most clips that a model keeps, at about 5 kB each.
     pub landmarks: usize,
+    /// The most windows that it keeps. Each is compared with every window of a stream.
+    pub window_landmarks: usize,
 }
 
 impl Default for TemplatesSettings {
     fn default() -> Self {
         let RidgeParams { regularisation, locality, landmarks, .. } = RidgeParams::default();
-        Self { mirror: 0.85, regularisation, locality, landmarks }
+        Self { mirror: 0.85, regularisation, locality, landmarks, window_landmarks: 512 }
     }
 }
 
@@ -105,8 +107,12 @@ impl Task {
 
 impl TemplatesSettings {
     /// For the actions, and for the views.
-    fn params(&self, seed: u64) -> [RidgeParams; 2] {
-        let Self { regularisation, locality, landmarks, .. } = *self;
+    fn params(&self, lesson: &Lesson<'_, Vec<f32>>) -> [RidgeParams; 2] {
+        let (Self { regularisation, locality, .. }, seed) = (self.clone(), lesson.seed);
+        let landmarks = match lesson.extent {
+            Extent::Clips => self.landmarks,
+            Extent::Windows => self.window_landmarks.max(lesson.classes),
+        };
         [Some(self.mirror), None].map(|likeness| RidgeParams {
             regularisation,
             locality,
@@ -129,10 +135,10 @@ impl Method for TemplatesSettings {
     }
 
     fn fit(&self, lesson: &Lesson<'_, Vec<f32>>) -> Result<TemplatesRecogniser, Error> {
-        let [for_actions, for_views] = self.params(lesson.seed);
+        let [for_actions, for_views] = self.params(lesson);
         let actions = Task::actions(lesson).train(&for_actions)?;
         let views =
-            (lesson.views > 0).then(|| Task::views(lesson, self.landmarks).train(&for_views));
+            (lesson.views > 0).then(|| Task::views(lesson, for_views.landmarks).train(&for_views));
         Ok(TemplatesRecogniser {
             actions,
             views: views.transpose()?.zip(Some(lesson.angles.clone())),
@@ -143,15 +149,15 @@ impl Method for TemplatesSettings {
         &self,
         lesson: &Lesson<'_, Vec<f32>>,
     ) -> Result<(TemplatesRecogniser, HeldOut), Error> {
-        if lesson.samples.len() > self.landmarks {
+        let [for_actions, for_views] = self.params(lesson);
+        if lesson.samples.len() > for_actions.landmarks {
             return Ok((self.fit(lesson)?, test_by_refitting(self, lesson)?));
         }
-        let [for_actions, for_views] = self.params(lesson.seed);
         let (actions, responses) = Task::actions(lesson).train_and_test(&for_actions)?;
         let (mut views, mut view_responses) = (None, Vec::new());
         if lesson.views > 0 {
             let (ridge, responses) =
-                Task::views(lesson, self.landmarks).train_and_test(&for_views)?;
+                Task::views(lesson, for_views.landmarks).train_and_test(&for_views)?;
             (views, view_responses) = (Some((ridge, lesson.angles.clone())), responses);
         }
         let mut view_responses = view_responses.into_iter();

@@ -70,8 +70,8 @@ impl Cadence {
     }
 
     /// The windows that differ for someone who has been in view for `age` seconds.
-    pub(super) fn lengths(&self, age: f64) -> impl Iterator<Item = f64> {
-        let whole = self.windows.iter().take_while(|&&length| length < age).count();
-        self.windows.iter().copied().take(whole + 1)
+    pub(super) fn lengths(&self, age: f64) -> &[f64] {
+        let whole = self.windows.partition_point(|&length| length < age);
+        &self.windows[..self.windows.len().min(whole + 1)]
     }
 }

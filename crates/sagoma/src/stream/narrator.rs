@@ -17,13 +17,14 @@ use crate::head::Reading;
 /// strangest, and because an action has many readings in which to be found.
 const STRANGE: Range<f32> = 0.8..0.95;
 /// The weight of a window beside the next shorter one. A long one still holds the last action.
-const LONGER: f32 = 0.35;
+const LONGER: f32 = 0.45;
 /// A share of support that is neither for nor against a topic.
 const DOUBT: f32 = 0.3;
-/// Seconds of full support that start an action: more than one reading's worth.
-const ENOUGH: f64 = 0.14;
+/// The full support that starts an action, in lengths of the shortest window: slow actions take
+/// longer to tell apart.
+const ENOUGH: f64 = 0.25;
 /// The same for the unknown, which every change from one action to the next resembles.
-const ENOUGH_UNKNOWN: f64 = 0.7;
+const ENOUGH_UNKNOWN: f64 = 1.1;
 /// Seconds without support that end an episode.
 const PATIENCE: f64 = 1.0;
 /// The share of the shortest window that an action fills by the time it first shows.
@@ -119,8 +120,8 @@ impl Narrator {
         });
         let needed = |topic: Topic| match topic {
             _ if self.filter.is_some() => 0.0,
-            Topic::Unknown => ENOUGH_UNKNOWN,
-            _ => ENOUGH,
+            Topic::Unknown => ENOUGH_UNKNOWN * shortest,
+            _ => ENOUGH * shortest,
         };
         let proven = self.rivals.iter().filter(|&(&topic, case)| case.evidence >= needed(topic));
         let winner = proven.max_by(|a, b| a.1.evidence.total_cmp(&b.1.evidence));

@@ -23,7 +23,7 @@ const SHOWS: f64 = 0.6;
 /// A window misses an event if they share less than this. Windows in between teach nothing.
 const MISSES: f64 = 0.2;
 /// If people touch in this share of a clip's windows, the clip is about them as a group.
-const INTERACTION: f32 = 0.25;
+const INTERACTION: f32 = 0.15;
 /// The quantile of a clip's windows that shows how much its action stirs the picture.
 const LIVELY: f32 = 0.8;
 /// A window with less than this share of that stir shows someone waiting.
