@@ -11,7 +11,7 @@ use sagoma::{Event, Frame, FrameBuf, Model, Person, Timestamp};
 /// Seconds for which a frame waits, which is longer than a report takes.
 const HINDSIGHT: f64 = 3.0;
 /// Large frames wait less long, so that they hold no more memory than this.
-const WAITING_BYTES: usize = 40 << 20;
+const WAITING_BYTES: usize = 24 << 20;
 
 pub(crate) struct Captions {
     video: VideoWriter,
