@@ -84,7 +84,17 @@ impl Plot {
                 .label(label)
                 .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
         }
-        let position = SeriesLabelPosition::LowerMiddle;
+        // The legend goes under the end at which the lines are higher.
+        let height = |x| {
+            self.lines
+                .iter()
+                .filter_map(|(_, line)| line.get(&x))
+                .map(|t| t.accuracy())
+                .sum::<f64>()
+        };
+        let rising = height(last) >= height(first);
+        let position =
+            if rising { SeriesLabelPosition::LowerRight } else { SeriesLabelPosition::LowerLeft };
         chart
             .configure_series_labels()
             .position(position)
