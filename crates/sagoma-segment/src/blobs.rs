@@ -1,6 +1,11 @@
 //! Connected components, found on runs and not on pixels.
 
+use std::hint::select_unpredictable;
+
 use sagoma_core::{Mask, Run, Silhouette};
+
+/// Runs that are compared at once in the search for neighbours.
+const WINDOW: usize = 4;
 
 /// Finds the connected parts of masks, and their holes. Keep the value to reuse its buffers.
 ///
@@ -23,6 +28,9 @@ pub struct Blobs {
     runs: Vec<Run>,
     /// For each run: an earlier run of its part while labelling, and then the number of the part.
     labels: Vec<u32>,
+    /// Where the runs start and end, then a window of sentinels.
+    starts: Vec<i32>,
+    ends: Vec<i32>,
     parts: Vec<Part>,
     /// The runs, gathered by part.
     gathered: Vec<Run>,
@@ -102,44 +110,68 @@ impl Blobs {
 
     fn label_foreground(&mut self, mask: &Mask) {
         self.runs.clear();
-        mask.runs().for_each(|run| self.runs.push(run));
+        for y in 0..mask.size().height {
+            for run in mask.runs_in_row(y) {
+                self.runs.push(run);
+            }
+        }
         self.label(1);
     }
 
     /// Numbers the parts by union-find. Runs of successive rows join if they overlap once each is
     /// `reach` pixels longer.
     fn label(&mut self, reach: usize) {
-        let (runs, labels) = (&self.runs[..], &mut self.labels);
         // Positions along the rows laid end to end, so that one comparison covers row and column.
         const ROW: usize = 1 << 16;
-        let start = |run: Run| run.row() * ROW + run.columns().start;
-        let end = |run: Run| run.row() * ROW + run.columns().end + reach;
-        labels.clear();
-        let mut above = 0;
-        for (index, &run) in runs.iter().enumerate() {
-            while end(runs[above]) + ROW <= start(run) {
-                above += 1;
-            }
-            let mut own = index;
-            labels.push(index as u32);
-            for touching in (above..index).take_while(|&i| start(runs[i]) + ROW < end(run)) {
-                let other = root(labels, touching);
+        let Self { runs, labels, parts, starts, ends, .. } = self;
+        let position = |run: &Run, x: usize| (run.row() * ROW + x) as i32;
+        starts.clear();
+        starts.extend(runs.iter().map(|run| position(run, run.columns().start)));
+        starts.extend([i32::MAX; WINDOW]);
+        ends.clear();
+        ends.extend(runs.iter().map(|run| position(run, run.columns().end + reach)));
+        ends.extend([i32::MAX; WINDOW]);
+
+        labels.resize(runs.len(), 0);
+        let (mut first, mut past) = (0, 0);
+        for index in 0..runs.len() {
+            // The runs of the row above that touch this one.
+            first = skip_below(ends, first, starts[index] - ROW as i32 + 1);
+            past = skip_below(starts, past, ends[index] - ROW as i32);
+            labels[index] = select_unpredictable(first < past, first, index) as u32;
+            for touching in first + 1..past {
+                let (own, other) = (root(labels, index), root(labels, touching));
                 labels[own.max(other)] = own.min(other) as u32;
-                own = own.min(other);
             }
         }
 
-        self.parts.clear();
-        for (index, run) in runs.iter().enumerate() {
+        let mut count = 0;
+        for index in 0..runs.len() {
             let parent = labels[index] as usize;
-            labels[index] = if parent == index {
-                self.parts.push(Part::default());
-                self.parts.len() as u32 - 1
-            } else {
-                labels[parent]
-            };
-            let part = &mut self.parts[labels[index] as usize];
+            labels[index] = select_unpredictable(parent == index, count, labels[parent]);
+            count += u32::from(parent == index);
+        }
+        parts.clear();
+        parts.resize(count as usize, Part::default());
+        for (run, &label) in runs.iter().zip(&*labels) {
+            let part = &mut parts[label as usize];
             (part.area, part.runs) = (part.area + run.length(), part.runs + 1);
+        }
+    }
+}
+
+/// The first index from `index` on at which `sorted` reaches `bound`. Counting a window at a time
+/// spares the branches, which speckle makes impossible to predict.
+#[inline(always)]
+fn skip_below(sorted: &[i32], mut index: usize, bound: i32) -> usize {
+    loop {
+        let mut below = 0;
+        for &position in &sorted[index..index + WINDOW] {
+            below += usize::from(position < bound);
+        }
+        index += below;
+        if below < WINDOW {
+            return index;
         }
     }
 }

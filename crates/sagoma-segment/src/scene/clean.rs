@@ -17,7 +17,7 @@ const CASTER_DIVISOR: usize = 4;
 const DOUBTFUL_SIZE: f32 = 0.01;
 /// Cracks are closed up to a radius of the square root of the largest blob's area, over this. That
 /// is well under the width of a limb.
-const CRACK_DIVISOR: f32 = 27.0;
+const CRACK_DIVISOR: f32 = 25.0;
 /// Holes are filled up to this share of the largest blob. The gap between two legs is larger.
 const LARGEST_HOLE: f32 = 0.03;
 

@@ -26,6 +26,8 @@ const LEAST_SCALE: f32 = 4.0;
 const GAIN_INERTIA: f32 = 20.0;
 /// Beyond this gain either way the picture holds too little to compare.
 const MOST_GAIN: f32 = 4.0;
+/// A correction that is out by this many levels is within any pixel's deviation.
+const NEGLIGIBLE: f32 = 2.0;
 /// Fractional bits of a gain in the kernel.
 const GAIN_BITS: u32 = 12;
 /// Fractional bits of a corrected level in the kernel.
@@ -70,6 +72,14 @@ impl Exposure {
     pub(super) fn is_sound(&self) -> bool {
         let gains = 1.0 / MOST_GAIN..=MOST_GAIN;
         self.0.iter().all(|response| gains.contains(&response.gain) && response.offset.is_finite())
+    }
+
+    /// Whether the two would correct some level differently enough to matter.
+    pub(super) fn differs_from(&self, other: &Self) -> bool {
+        self.0.iter().zip(other.0).any(|(own, other)| {
+            let at_black = own.offset - other.offset;
+            at_black.abs().max((at_black + 255.0 * (own.gain - other.gain)).abs()) > NEGLIGIBLE
+        })
     }
 
     /// The response of brightness.

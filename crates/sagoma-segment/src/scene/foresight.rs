@@ -2,9 +2,10 @@
 
 use sagoma_core::{FrameBuf, Mask};
 
-use super::model::{Model, Workspace};
+use super::model::Model;
 use super::picture::Picture;
 use super::review::GHOST_SECONDS;
+use super::workspace::Workspace;
 use super::{SceneSettings, history};
 use crate::sampler::median;
 

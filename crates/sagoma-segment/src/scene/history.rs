@@ -36,7 +36,9 @@ const SAME_SHAPE: f32 = 0.9;
 /// In one mask of this many it may be so near the background's brightness that only parts show.
 const ODD_ONE_IN: usize = 7;
 /// Less than this share of a light that stays on and flickers is still.
-const RESTLESS: f32 = 0.1;
+const RESTLESS: f32 = 0.05;
+/// Such a light need fill only this share, since noise frays its edge.
+const RAGGED_SHAPE: f32 = 0.7;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct History {
@@ -140,15 +142,15 @@ impl History {
         std::mem::swap(&mut self.flicker, old_flicker);
         self.flicker.reset(size);
         for place in blobs.find(swept, 0) {
-            let (areas, whole) = (Areas::of(place, &self.masks), SAME_SHAPE * place.area() as f32);
+            let areas = Areas::of(place, &self.masks);
+            let stays_on = areas.least() > 0.0;
+            let whole = if stays_on { RAGGED_SHAPE } else { SAME_SHAPE } * place.area() as f32;
             let partly_on = areas.iter().filter(|&area| area > 0.0 && area < whole).count();
-            let keeps_changing = if areas.least() > 0.0 {
-                share_in(place, still) < RESTLESS
-            } else {
-                areas.repeats()
-            };
+            let keeps_changing =
+                if stays_on { share_in(place, still) < RESTLESS } else { areas.repeats() };
             let is_light = partly_on <= areas.count / ODD_ONE_IN && keeps_changing;
-            if is_light || share_in(place, old_flicker) >= SAME_SHAPE {
+            let has_settled = stays_on && share_in(place, still) > STEADY_SHARE;
+            if is_light || share_in(place, old_flicker) >= SAME_SHAPE && !has_settled {
                 paint(place, &mut self.flicker);
             }
         }

@@ -16,12 +16,14 @@ mod settings;
 mod shake;
 mod stillness;
 mod surprise;
+mod workspace;
 
 use sagoma_core::{Frame, FrameBuf, InstructionSet, Mask, Segmenter, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use self::model::{Model, Workspace};
+use self::model::Model;
 pub use self::settings::SceneSettings;
+use self::workspace::Workspace;
 use crate::{BackgroundSampler, Error};
 
 /// Clean masks of the people in a fixed camera's view.

@@ -1,24 +1,24 @@
 //! What is known of one scene, and the steps that each frame goes through.
 
-use sagoma_core::{Frame, InstructionSet, Mask};
+use sagoma_core::{Frame, Mask};
 use serde::{Deserialize, Serialize};
 
 use super::SceneSettings;
 use super::background::Background;
-use super::clean::{Cleaner, Doubtful};
+use super::clean::Doubtful;
 use super::exposure::{Exposure, probe_places};
-use super::history::{History, Residents, Study};
-use super::picture::Picture;
-use super::resident::{ResidentFinder, paint_out};
-use super::review::{GHOST_SECONDS, Reviewer, View};
+use super::history::{History, Residents};
+
+use super::resident::paint_out;
+use super::review::{GHOST_SECONDS, View};
 use super::sets::{add, copy, subtract};
 use super::shake::Offset;
 use super::stillness::{Stillness, TICK};
-use super::surprise::Surprise;
+use super::workspace::Workspace;
+use crate::Error;
 use crate::clock::Clock;
 use crate::layout::Layout;
 use crate::mixture::Rule;
-use crate::{Error, Morphology};
 
 /// The deviation of a new component, as a distance between colours.
 const INITIAL_DEVIATION: f32 = 6.0;
@@ -43,38 +43,12 @@ const FLOOD_SHARE: f32 = 0.7;
 const MOST_GAIN: f32 = 2.0;
 /// The background may hold a person for this many seconds after it was taken from a frame.
 const DOUBT_SECONDS: f32 = 20.0;
+/// Most residents show themselves within this many seconds.
+const EARLY_SECONDS: f32 = 2.0;
 /// More doubtful blobs at once than this are leaves or water, and not one person's limbs.
 const MOST_UNREST: f32 = 9.0;
 /// Unrest fades over about this many seconds, which outlasts a lull in the wind.
 const UNREST_SECONDS: f32 = 5.0;
-
-/// Buffers that hold nothing from one frame to the next.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Workspace {
-    pub instructions: InstructionSet,
-    /// The current frame, at the background's exposure and position.
-    pub picture: Picture,
-    /// The median distance between it and the background, away from the foreground.
-    noise: f32,
-    /// The pixels that the latest step picked.
-    pub picked: Mask,
-    pub residents: ResidentFinder,
-    painted: Picture,
-    repainted: Mask,
-    surprise: Surprise,
-    cleaner: Cleaner,
-    study: Study,
-    reviewer: Reviewer,
-    morphology: Morphology,
-}
-
-impl Workspace {
-    fn fit(&mut self, layout: Layout) {
-        if !self.picture.fits(layout) {
-            self.picture = Picture::new(layout);
-        }
-    }
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Model {
@@ -166,14 +140,15 @@ impl Model {
         work.fit(self.background.layout());
         let (instructions, picture, background) =
             (work.instructions, &mut work.picture, &self.background.picture);
-        let (before, exposure) = (self.offset, self.exposure);
-        self.exposure.fit(instructions, (frame, before), background, &self.foreground);
-        self.exposure.correct(instructions, frame, picture);
+        // The previous frame's exposure is nearly always good enough, and the frame is in the cache
+        // for the fit once it has been read in order.
+        let before = self.exposure;
+        before.correct(instructions, frame, picture);
         self.offset.follow(instructions, picture, background);
-        if self.offset != before {
-            self.exposure = exposure;
-            self.exposure.fit(instructions, (frame, self.offset), background, &self.foreground);
+        self.exposure.fit(instructions, (frame, self.offset), background, &self.foreground);
+        if self.exposure.differs_from(&before) {
             self.exposure.correct(instructions, frame, picture);
+            self.offset.follow(instructions, picture, background);
         }
         self.offset.align(picture, background);
         self.exposure.restore_highlights(instructions, picture, background);
@@ -219,7 +194,10 @@ impl Model {
     /// Adds the latest mask to the history, and studies that.
     pub(super) fn remember(&mut self, work: &mut Workspace) {
         self.history.record(&self.foreground);
-        self.stillness.select(work.instructions, &self.foreground, GHOST_SECONDS, &mut work.picked);
+        // At the start nothing has had the time to be still, which does not make it restless.
+        let has_just_begun = self.doubt > DOUBT_SECONDS - 2.0 * GHOST_SECONDS;
+        let seconds = if has_just_begun { 0.0 } else { GHOST_SECONDS };
+        self.stillness.select(work.instructions, &self.foreground, seconds, &mut work.picked);
         let residents =
             if self.may_have_residents() { Residents::Possible } else { Residents::RuledOut };
         self.history.study(&work.picked, residents, &mut work.study);
@@ -241,8 +219,7 @@ impl Model {
         self.unrest *= (-seconds / UNREST_SECONDS).exp();
         let due = self.overdue + seconds;
         self.overdue = due % TICK;
-        // At the very start a walker is still joined to their ghost, and each frame counts.
-        if self.may_have_residents() && (due >= TICK || self.steps < FIRST_WEIGHT) {
+        if self.may_have_residents() && self.is_search_due(seconds, due) {
             self.find_residents(settings, work);
         }
         if due >= TICK {
@@ -257,6 +234,14 @@ impl Model {
             self.background.expose(overall);
             self.exposure = Exposure::default();
         }
+    }
+
+    /// At the very start a walker is still joined to their ghost, and each frame counts. Then each
+    /// review brings a search for residents, and later only each half second.
+    fn is_search_due(&self, seconds: f32, since_review: f32) -> bool {
+        let is_early = self.doubt > DOUBT_SECONDS - EARLY_SECONDS;
+        self.steps < FIRST_WEIGHT
+            || if is_early { since_review >= TICK } else { self.doubt % 0.5 < seconds }
     }
 
     /// Teaches the mixtures all but the foreground, in the rows whose turn it is.

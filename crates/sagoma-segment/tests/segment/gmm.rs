@@ -40,7 +40,8 @@ proptest! {
         prop_assert_eq!(&gmm.background().unwrap(), &first);
         second.bytes_mut().iter_mut().step_by(every).for_each(|byte| *byte ^= 0x80);
         let is_changed = |x: usize, y: usize| {
-            (0..channels).any(|channel| ((y * first.size().width + x) * channels + channel) % every == 0)
+            let start = (y * first.size().width + x) * channels;
+            (start..start + channels).any(|byte| byte.is_multiple_of(every))
         };
         prop_assert_eq!(step(&mut gmm, 1, &second), Mask::from_fn(first.size(), is_changed));
     }
