@@ -31,15 +31,7 @@ pub(super) fn model_of(
     median(work.instructions, &bytes, work.picture.bytes_mut());
     let mut model = Model::from_picture(settings, work);
 
-    // Someone who stays for most of the clip is in the median, and a ghost in the other samples.
-    for picture in &pictures {
-        work.picture.clone_from(picture);
-        model.detect(settings, work);
-        model.review(GHOST_SECONDS, settings, work);
-        model.teach(0.0, settings, work);
-    }
-
-    // Someone who never leaves is in the median too, but for their moving limbs. Level `n` has the
+    // Someone who never leaves is in the median, but for their moving limbs. Level `n` has the
     // pixels that more than `n` searches have found.
     let mut levels = vec![Mask::new(work.picture.size()); AGREEMENT];
     for picture in pictures.iter().step_by(pictures.len().div_ceil(SEARCHES)) {
@@ -63,7 +55,15 @@ pub(super) fn model_of(
     work.picked = levels.pop()?;
     model.evict(settings, work);
 
-    // Failing that, their limbs mark out a region from the first frame on.
+    // Someone who stays for most of the clip is in it too, and a ghost in the other samples.
+    for picture in &pictures {
+        work.picture.clone_from(picture);
+        model.detect(settings, work);
+        model.review(GHOST_SECONDS, settings, work);
+        model.teach(0.0, settings, work);
+    }
+
+    // The limbs of anyone who is still in it mark out a region from the first frame on.
     for picture in pictures.iter().step_by(pictures.len().div_ceil(history::LENGTH)) {
         work.picture.clone_from(picture);
         model.detect(settings, work);

@@ -116,6 +116,14 @@ impl History {
         self.masks.len() <= LENGTH && all.all(|mask| mask.size() == size)
     }
 
+    /// Forgets the masks, unless they show a haunt. Samples from all over a clip would otherwise mix
+    /// with the masks of its start, and a walker's whole path could pass for one place.
+    pub(super) fn rewind(&mut self) {
+        if self.haunts.is_empty() {
+            self.masks.clear();
+        }
+    }
+
     pub(super) fn record(&mut self, foreground: &Mask) {
         let mut mask =
             if self.masks.len() == LENGTH { self.masks.remove(0) } else { Mask::default() };

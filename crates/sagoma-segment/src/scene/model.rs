@@ -34,6 +34,8 @@ const BACKGROUND_SHARE: f32 = 0.9;
 const INTERLEAVE: u32 = 3;
 /// A first picture counts as this many frames, while the model is too young for its learning rate.
 const FIRST_WEIGHT: u32 = 4;
+/// A model that has seen a whole clip counts as this many frames, which ends the quick start.
+const SETTLED_STEPS: u32 = 200;
 /// Pixels this near to the foreground are not learned, since its outline is uncertain.
 const HALO: usize = 2;
 /// When this share of the frame has changed, the lights or the camera have, and the model starts
@@ -113,7 +115,9 @@ impl Model {
     }
 
     /// Keeps the background and forgets the frames, to start a clip from its beginning.
-    pub(super) fn rewound(self) -> Self {
+    pub(super) fn rewound(mut self) -> Self {
+        self.history.rewind();
+        self.steps = SETTLED_STEPS;
         let layout = self.background.layout();
         Self { foreground: Mask::new(layout.size), stillness: Stillness::new(layout), ..self }
     }
