@@ -3,7 +3,8 @@
 mod learn;
 mod product;
 mod represent;
+mod segment;
 
 fn main() -> anyhow::Result<()> {
-    sagoma_benches::peers::Bench::main(&[learn::run, represent::run, product::run])
+    sagoma_benches::peers::Bench::main(&[segment::run, learn::run, represent::run, product::run])
 }
