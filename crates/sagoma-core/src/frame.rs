@@ -22,6 +22,7 @@ pub enum PixelFormat {
 
 impl PixelFormat {
     /// Bytes in a pixel.
+    #[inline]
     pub const fn channels(self) -> usize {
         match self {
             Self::Grey => 1,

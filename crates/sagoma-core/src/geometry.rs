@@ -20,11 +20,13 @@ pub struct Size {
 
 impl Size {
     /// A size of `width` columns and `height` rows.
+    #[inline]
     pub const fn new(width: usize, height: usize) -> Self {
         Self { width, height }
     }
 
     /// The number of pixels.
+    #[inline]
     pub const fn area(self) -> usize {
         self.width * self.height
     }
@@ -68,31 +70,37 @@ pub struct Rect {
 
 impl Rect {
     /// The box whose top left pixel is `(x, y)`.
+    #[inline]
     pub const fn new(x: usize, y: usize, width: usize, height: usize) -> Self {
         Self { x, y, width, height }
     }
 
     /// The box between four edges; empty if they cross.
+    #[inline]
     pub const fn from_edges(left: usize, top: usize, right: usize, bottom: usize) -> Self {
         Self::new(left, top, right.saturating_sub(left), bottom.saturating_sub(top))
     }
 
     /// One past the last column.
+    #[inline]
     pub const fn right(self) -> usize {
         self.x + self.width
     }
 
     /// One past the last row.
+    #[inline]
     pub const fn bottom(self) -> usize {
         self.y + self.height
     }
 
     /// The width and height.
+    #[inline]
     pub const fn size(self) -> Size {
         Size::new(self.width, self.height)
     }
 
     /// The number of pixels.
+    #[inline]
     pub const fn area(self) -> usize {
         self.size().area()
     }

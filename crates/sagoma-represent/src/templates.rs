@@ -64,11 +64,11 @@ struct Layout {
 /// Finer cells suit fewer slices. Accuracy is flat around these weights, which add up to 1 with
 /// those of the gauges.
 const TEMPLATES: [Layout; 7] = [
-    Layout { template: Template::FlowByPhase, slices: PHASES, cells: 6, weight: 0.21 },
+    Layout { template: Template::FlowByPhase, slices: PHASES, cells: 6, weight: 0.19 },
     Layout { template: Template::GestureByPhase, slices: PHASES, cells: 4, weight: 0.105 },
     Layout { template: Template::GestureByHeight, slices: 2, cells: 6, weight: 0.105 },
     Layout { template: Template::OutlineByHeight, slices: 2, cells: 8, weight: 0.105 },
-    Layout { template: Template::OutlineSpread, slices: 1, cells: 8, weight: 0.16 },
+    Layout { template: Template::OutlineSpread, slices: 1, cells: 8, weight: 0.145 },
     Layout { template: Template::Sweep, slices: 1, cells: 8, weight: 0.105 },
     Layout { template: Template::Flicker, slices: 1, cells: 8, weight: 0.105 },
 ];
@@ -80,12 +80,15 @@ struct Gauge {
     weight: f32,
 }
 
-/// Speed of travel, height of bounce and speed of rising and sinking, in sides of the square.
-const GAUGES: [Gauge; 3] = [
+/// Speed of travel, height of bounce, speed of rising and sinking, and whether anything moves.
+const GAUGES: [Gauge; 4] = [
     Gauge { floor: 0.1, weight: 0.058 },
     Gauge { floor: 0.003, weight: 0.031 },
     Gauge { floor: 0.03, weight: 0.016 },
+    Gauge { floor: 0.0005, weight: 0.035 },
 ];
+/// Motion beyond this, about that of a waving hand, says more about build than about the action.
+const BUSY: f32 = 0.008;
 /// The marks of a gauge, half an octave apart, from two octaves under its floor.
 const MARKS: usize = 20;
 /// A descriptor is padded with zeros to whole vectors of this many values.
@@ -171,7 +174,8 @@ impl MotionTemplates {
             let scale = layout.weight / (counts.iter().sum::<f32>() + noise);
             counts.iter_mut().for_each(|count| *count = (*count * scale).sqrt());
         }
-        let readings = GAUGES.iter().zip([stage.travel, stage.bounce, stage.heave]);
+        let readings =
+            GAUGES.iter().zip([stage.travel, stage.bounce, stage.heave, stage.bustle.min(BUSY)]);
         descriptor.extend(readings.flat_map(|(gauge, value)| gauge.read(value)));
         descriptor.resize(Self::LENGTH, 0.0);
         Some(descriptor)

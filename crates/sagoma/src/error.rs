@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use sagoma_core::Timestamp;
+use sagoma_core::{Size, Timestamp};
 
 use crate::{FORMAT_VERSION, MAX_CAMERAS, MAX_MODEL_BYTES};
 
@@ -67,6 +67,11 @@ pub enum Error {
     /// A camera's frames came out of order.
     #[error("a frame at {found} follows one at {last}; timestamps must not go back")]
     TimeReversed { last: Timestamp, found: Timestamp },
+    /// The empty scene does not fit the frames.
+    #[error(
+        "the background is {background} but the frames are {frames}; take it with the same camera"
+    )]
+    Background { background: Size, frames: Size },
     /// The progress callback asked to stop.
     #[error("cancelled")]
     Cancelled,
@@ -105,7 +110,7 @@ impl Error {
     /// Names the clip, if the message would not.
     pub(crate) fn in_clip(self, clip: &str) -> Self {
         match self {
-            Self::Frame(_) | Self::TimeReversed { .. } => {
+            Self::Frame(_) | Self::Background { .. } | Self::TimeReversed { .. } => {
                 Self::Clip { clip: clip.into(), cause: Box::new(self) }
             }
             _ => self,

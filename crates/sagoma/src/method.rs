@@ -74,6 +74,9 @@ pub trait Recogniser: Sized + Send + Sync + 'static {
     /// The method's name in a model file.
     const NAME: &'static str;
 
+    /// A strangeness that is never called unknown, however alike the training samples were.
+    const FAMILIAR: f32 = 0.0;
+
     /// What it looks at.
     type Descriptor: Descriptor<Feature: Send, Output: Send + Sync> + Send + Sync;
 

@@ -9,10 +9,12 @@ use crate::head::{EVER, Head, Trail};
 use crate::method::{Picture, Verdict};
 use crate::stream::Cadence;
 use crate::vision::{Reel, sight_actor};
-use crate::{Error, Footage, Vision};
+use crate::{Error, Footage, Input, Vision};
 
 /// The most cameras whose answers can be fused.
 pub const MAX_CAMERAS: usize = 64;
+/// How much stranger video looks to a model of masks, and masks to a model of video.
+const OTHER_KIND: f32 = 1.5;
 
 /// All that is needed to recognise actions, in clips and in streams. Clones share their weights.
 #[derive(Clone)]
@@ -25,6 +27,8 @@ pub struct Model {
     pub(crate) clips: Head,
     pub(crate) windows: Head,
     pub(crate) cadence: Cadence,
+    /// Whether it was trained on masks or on video; [`Input::Auto`] for both.
+    pub(crate) trained_on: Input,
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +77,8 @@ pub struct Prediction {
     /// The probability of each action, given that it is a trained one; empty if nobody is in view.
     /// Actions to ignore are not listed.
     pub scores: Vec<(String, f32)>,
+    /// How unlike the training clips of the likeliest action it is. Above 1, it is unknown.
+    pub strangeness: f32,
     /// For each clip, the angle in degrees that the person is seen from, if training had views.
     pub views: Vec<Option<f32>>,
 }
@@ -118,7 +124,10 @@ impl Model {
     /// rate and start time, and some may show nobody.
     pub fn predict_together(&self, clips: &[&dyn Footage]) -> Result<Prediction, Error> {
         check_cameras(clips.len())?;
-        let judge = |clip: &&dyn Footage| self.follow(*clip)?.judge(EVER);
+        let judge = |clip: &&dyn Footage| {
+            let (trail, input) = self.follow(*clip)?;
+            Ok::<_, Error>(trail.judge(EVER)?.map(|verdict| self.allowing_for(input, verdict)))
+        };
         let verdicts = if let [clip] = clips {
             vec![judge(clip)]
         } else {
@@ -129,7 +138,7 @@ impl Model {
         let seen: Vec<&Verdict> = verdicts.iter().flatten().collect();
         let Some(reading) = self.clips.read(self.fusion, &seen)? else {
             let (answer, scores) = (Answer::Nobody, Vec::new());
-            return Ok(Prediction { answer, confidence: 0.0, scores, views });
+            return Ok(Prediction { answer, confidence: 0.0, scores, strangeness: 0.0, views });
         };
 
         let scores: Vec<(String, f32)> = (reading.probabilities.iter().enumerate())
@@ -141,25 +150,32 @@ impl Model {
         let known = !best.ignored && reading.strangeness <= 1.0;
         let answer = if known { Answer::Recognised(best.name.clone()) } else { Answer::Unknown };
         let confidence = scores.iter().map(|&(_, score)| score).fold(0.0, f32::max);
-        Ok(Prediction { answer, confidence, scores, views })
+        Ok(Prediction { answer, confidence, scores, strangeness: reading.strangeness, views })
     }
 
     /// The method's description of a clip as one vector, or `None` if nobody is in view.
     pub fn describe(&self, clip: &dyn Footage) -> Result<Option<Vec<f32>>, Error> {
-        self.follow(clip)?.export()
+        self.follow(clip)?.0.export()
     }
 
     pub(crate) fn label(&self, head: &Head, class: usize) -> &Label {
         &self.labels[head.calibration.actions[class]]
     }
 
-    fn follow(&self, clip: &dyn Footage) -> Result<Box<dyn Trail>, Error> {
+    /// Discounts the strangeness that comes only from the kind of input.
+    pub(crate) fn allowing_for(&self, input: Input, verdict: Verdict) -> Verdict {
+        let other_kind = self.trained_on != Input::Auto && self.trained_on != input;
+        let allowance = if other_kind { OTHER_KIND } else { 1.0 };
+        Verdict { strangeness: verdict.strangeness / allowance, ..verdict }
+    }
+
+    fn follow(&self, clip: &dyn Footage) -> Result<(Box<dyn Trail>, Input), Error> {
         let (reel, mut trail) = (Reel::load(clip, &self.vision)?, self.clips.trail());
         if reel.frames == 1 {
             return Err(Error::OneFrame { clip: clip.name() });
         }
         sight_actor(&reel, |_, time, sighting| trail.observe(time, sighting))?;
-        Ok(trail)
+        Ok((trail, reel.input))
     }
 }
 

@@ -3,6 +3,7 @@
 mod clips;
 mod report;
 mod stand_in;
+mod threshold;
 mod windows;
 
 use std::fmt;
@@ -15,13 +16,13 @@ pub(crate) use clips::DescribedClip;
 pub use report::{Gaps, Suspect, TrainingReport};
 
 use crate::corpus::{Tag, distinct};
-use crate::head::{Calibration, Head, quantile};
+use crate::head::{Calibration, Head};
 use crate::method::{Extent, HeldOut, Lesson, Method, Recogniser, Sample, Verdict};
 use crate::model::Label;
 use crate::progress::{Listener, map_reporting};
 use crate::settings::with_method;
 use crate::stream::Cadence;
-use crate::{Corpus, Error, IGNORE, Model, Progress, Settings, Stage};
+use crate::{Corpus, Error, IGNORE, Input, Model, Progress, Settings, Stage};
 
 /// Trains and evaluates models.
 ///
@@ -94,6 +95,9 @@ impl<'a> Trainer<'a> {
         };
         let (clip_head, held_out) = self.fit_head(method, &material, &labels, &combiners)?;
         let report = TrainingReport::new(corpus, &clips[..real], &clip_head, held_out, &labels)?;
+        let inputs = clips.iter().filter(|clip| clip.sample.is_some()).map(|clip| clip.input);
+        let trained_on =
+            inputs.reduce(|a, b| if a == b { a } else { Input::Auto }).unwrap_or_default();
         let seconds: Vec<f64> = clips.into_iter().map(|clip| clip.seconds).collect();
 
         let cadence = match method.cadence() {
@@ -126,6 +130,7 @@ impl<'a> Trainer<'a> {
             clips: clip_head,
             windows: window_head,
             cadence,
+            trained_on,
         };
         Ok((model, report))
     }
@@ -184,21 +189,13 @@ impl<'a> Trainer<'a> {
             .map(|(sample, class)| Ok((recogniser.judge(sample)?, class)))
             .collect::<Result<_, Error>>()?;
 
-        let keep = self.settings.keep;
-        let usual = |verdicts: &[(Verdict, usize)]| {
-            let right = verdicts.iter().filter(|(v, class)| v.scores.best() == Some(*class));
-            quantile(right.map(|(verdict, _)| verdict.strangeness).collect(), keep)
-        };
-        let bounds = [usual(&tested), usual(&stood_in).map(|bound| bound * stand_in::MARGIN)];
-        let threshold = bounds.into_iter().flatten().reduce(f32::max);
-        let threshold = threshold.filter(|bound| keep < 1.0 && bound.is_normal());
-
+        let threshold = threshold::choose(&tested, &stood_in, self.settings.keep);
         let records = if tested.is_empty() { &stood_in } else { &tested };
         let records = records.iter().map(|(verdict, class)| (verdict, *class));
         let head = Head {
             recogniser: Arc::new(recogniser),
             calibration: Calibration::fit((actions, angles), records, combiners)?,
-            threshold: threshold.unwrap_or(f32::MAX),
+            threshold: threshold.max(<M::Recogniser>::FAMILIAR),
         };
         Ok((head, held_out))
     }

@@ -16,6 +16,9 @@ use crate::{Error, check};
 const SMALL_CLASS_BOOST: f64 = 0.25;
 /// How far a class's reach is drawn towards that of all classes, as few samples measure it.
 const REACH_POOLING: f32 = 0.25;
+/// The least reach, as a share of the mean squared distance between landmarks. Near copies of
+/// one another say nothing of how far the next sample will lie.
+const LEAST_REACH: f32 = 0.1;
 /// Keeps the landmarks' own kernel positive definite when two of them coincide.
 const JITTER: f64 = 1e-4;
 
@@ -200,8 +203,7 @@ fn members_by(keys: &[usize]) -> BTreeMap<usize, Vec<usize>> {
     members
 }
 
-/// A class with only one group takes the reach of the others, and if all are such, the mean
-/// distance between landmarks stands in.
+/// A class with only one group takes the reach of the others.
 fn reach(
     squares: ArrayView2<'_, f32>,
     labels: &[usize],
@@ -217,7 +219,8 @@ fn reach(
         };
         own[class] = mean(members.iter().filter_map(nearest).collect());
     }
-    let pooled = mean(own.iter().flatten().copied().collect()).or(squares.mean()).unwrap_or(1.0);
+    let least = (LEAST_REACH * squares.mean().unwrap_or(0.0)).max(1.0);
+    let pooled = mean(own.iter().flatten().copied().collect()).unwrap_or(least);
     let drawn = |own: f32| own.powf(1.0 - REACH_POOLING) * pooled.powf(REACH_POOLING);
-    own.into_iter().map(|own| own.map_or(pooled, drawn).max(1.0)).collect()
+    own.into_iter().map(|own| own.map_or(pooled, drawn).max(least)).collect()
 }

@@ -30,6 +30,8 @@ pub(super) struct Stage {
     pub(super) bounce: f32,
     /// The mean speed at which the moving parts rise or sink together, in sides a second.
     pub(super) heave: f32,
+    /// The mean of the glimpses' motion, with lengths in sides.
+    pub(super) bustle: f32,
 }
 
 /// Where one frame stands.
@@ -93,6 +95,7 @@ impl Stage {
             travel: mean(&|i| across[i].1.abs()) / side,
             bounce: mean(&|i| dip(i).abs()),
             heave: mean(&|i| window[i].value.sinking.abs()) / side,
+            bustle: mean(&|i| window[i].value.motion) / side.powf(2.5),
             marks,
         })
     }

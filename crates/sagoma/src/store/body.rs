@@ -23,6 +23,8 @@ pub(super) struct StoredModel<'a> {
     /// JSON, whose named fields let later releases add settings.
     vision: &'a str,
     fusion: &'a str,
+    /// Whether the training clips were masks, unless they were of both kinds.
+    on_masks: Option<bool>,
     window_seconds: Vec<f64>,
     filter_answers: Option<u32>,
     #[serde(borrow)]
@@ -55,6 +57,7 @@ impl StoredModel<'_> {
             labels: model.labels.iter().map(|label| (&*label.name, label.ignored)).collect(),
             vision: &serde_json::to_string(&vision).map_err(|error| Error::Other(error.into()))?,
             fusion: model.fusion.name(),
+            on_masks: (model.trained_on != Input::Auto).then_some(model.trained_on == Input::Masks),
             window_seconds: model.cadence.windows.clone(),
             filter_answers: model.cadence.filter.map(|answers| answers as u32),
             clips: StoredHead::of(&model.clips, &model.clips.recogniser.encode()?),
@@ -89,6 +92,11 @@ impl StoredModel<'_> {
         Ok(Model {
             vision,
             fusion: self.fusion.parse()?,
+            trained_on: match self.on_masks {
+                Some(true) => Input::Masks,
+                Some(false) => Input::Video,
+                None => Input::Auto,
+            },
             labels: self.labels.iter().map(label).collect(),
             clips: self.clips.restore::<R>(self.labels.len())?,
             windows: self.windows.restore::<R>(self.labels.len())?,

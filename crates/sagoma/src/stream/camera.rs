@@ -7,7 +7,7 @@ use super::SHORTEST_WINDOW;
 use crate::head::Trail;
 use crate::method::Verdict;
 use crate::vision::Eye;
-use crate::{Error, Model, Vision};
+use crate::{Error, Input, Model, Vision};
 
 /// Frames closer than this, in seconds, are not observed, which bounds the length of a trail.
 const CLOSEST: f64 = 0.012;
@@ -31,6 +31,7 @@ pub(super) struct Followed {
     /// The first and the latest frame observed.
     seen: Option<(Timestamp, Timestamp)>,
     area: usize,
+    input: Input,
     centroid: Point,
     pub(super) bounds: Rect,
     /// Whether they have pixels of their own in the latest frame.
@@ -62,6 +63,7 @@ impl Camera {
                     trail,
                     seen: None,
                     area: 0,
+                    input: Input::Auto,
                     centroid: Point::default(),
                     bounds,
                     visible: false,
@@ -71,6 +73,7 @@ impl Camera {
             });
             let (followed, silhouette) = (&mut self.followed[index], &track.silhouette);
             (followed.area, followed.visible) = (silhouette.area(), !silhouette.is_empty());
+            followed.input = self.eye.input();
             let due = followed.seen.is_none_or(|(_, last)| time.seconds_since(last) >= CLOSEST);
             if followed.visible && due {
                 if followed.leaps_to(silhouette, time) {
@@ -123,12 +126,11 @@ impl Followed {
     }
 
     /// The verdict on their last `seconds`, or on as much as has been seen if that is enough.
-    pub(super) fn judge(&self, seconds: f64) -> Result<Option<Verdict>, Error> {
-        match self.seen {
-            Some((_, last)) if self.age() >= SHORTEST_WINDOW => {
-                self.trail.judge(last.after(-seconds))
-            }
-            _ => Ok(None),
-        }
+    pub(super) fn judge(&self, model: &Model, seconds: f64) -> Result<Option<Verdict>, Error> {
+        let Some((_, last)) = self.seen.filter(|_| self.age() >= SHORTEST_WINDOW) else {
+            return Ok(None);
+        };
+        let verdict = self.trail.judge(last.after(-seconds))?;
+        Ok(verdict.map(|verdict| model.allowing_for(self.input, verdict)))
     }
 }

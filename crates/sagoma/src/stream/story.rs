@@ -61,7 +61,8 @@ impl Story {
                 self.readings.push(kept.clone());
                 continue;
             }
-            let verdicts = views.iter().filter_map(|(_, track)| track.judge(length).transpose());
+            let verdicts =
+                views.iter().filter_map(|(_, track)| track.judge(model, length).transpose());
             let verdicts = verdicts.collect::<Result<Vec<_>, _>>()?;
             let reading = model.windows.read(model.fusion, &Vec::from_iter(&verdicts))?;
             self.readings.extend(reading.map(|reading| (length, reading)));

@@ -16,7 +16,7 @@ pub(crate) struct DescribedClip<S> {
     /// Frames that show nobody.
     pub(super) empty_frames: usize,
     frames: usize,
-    input: Input,
+    pub(super) input: Input,
 }
 
 impl Trainer<'_> {

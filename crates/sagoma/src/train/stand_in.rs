@@ -12,11 +12,9 @@ use crate::corpus::{Tag, distinct};
 use crate::{Annotation, Corpus, Error, Example, Footage, Viewer};
 
 /// People who must perform an action for the differences between them to be trusted.
-const ENOUGH_PEOPLE: usize = 3;
-/// Clips to copy: enough for a high quantile, and a small share of the training time.
+const ENOUGH_PEOPLE: usize = 2;
+/// Clips to copy: enough for a steady median, and a small share of the training time.
 const MOST_CLIPS: usize = 24;
-/// A copy is still less strange than another person would be, by about this factor.
-pub(super) const MARGIN: f32 = 4.0;
 
 #[derive(Clone, Copy)]
 struct Physique {

@@ -49,9 +49,14 @@ impl Eye {
         }
         let segmenter = match &mut self.segmenter {
             Some(segmenter) => segmenter,
-            none => none.insert(segmenter(&self.vision, self.foreseen.take(), frame.format())?),
+            none => none.insert(segmenter(&self.vision, self.foreseen.take(), frame)?),
         };
         Ok(segmenter.segment(frame, time, &mut self.mask)?)
+    }
+
+    /// What the frames so far have been: never [`Input::Auto`].
+    pub(crate) fn input(&self) -> Input {
+        if self.vision.input == Input::Video { Input::Video } else { Input::Masks }
     }
 
     pub(crate) fn mask(&self) -> &Mask {
@@ -120,12 +125,17 @@ pub(super) fn is_two_level(grey: &FrameBuf) -> bool {
 fn segmenter(
     vision: &Vision,
     foreseen: Option<BackgroundSampler>,
-    format: PixelFormat,
+    first: &Frame<'_>,
 ) -> Result<Box<dyn Segmenter + Send>, Error> {
     if let Some(factory) = &vision.custom {
         return Ok(factory.0());
     }
-    let known = vision.background.as_ref().map(|scene| scene.view().converted(format));
+    let known = vision.background.as_ref().map(|scene| scene.view().converted(first.format()));
+    if let Some(background) =
+        known.as_ref().map(FrameBuf::size).filter(|&size| size != first.size())
+    {
+        return Err(Error::Background { background, frames: first.size() });
+    }
     Ok(match vision.segmenter {
         SegmenterName::Scene => {
             let mut scene = SceneSegmenter::new(vision.scene.clone())?;
