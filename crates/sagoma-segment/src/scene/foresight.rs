@@ -62,15 +62,11 @@ pub(super) fn model_of(
         model.review(GHOST_SECONDS, settings, work);
     }
 
-    // Only now is it safe to learn what else moves. The limbs of anyone who is still in the
-    // background mark out a region from the first frame on.
-    for (index, picture) in pictures.iter().enumerate() {
+    // The limbs of anyone who is still in it mark out a region from the first frame on.
+    for picture in pictures.iter().step_by(pictures.len().div_ceil(history::LENGTH)) {
         work.picture.clone_from(picture);
         model.detect(settings, work);
-        model.teach(0.0, settings, work);
-        if index.is_multiple_of(pictures.len().div_ceil(history::LENGTH)) {
-            model.remember(work);
-        }
+        model.remember(work);
     }
     Some(model.rewound())
 }

@@ -249,7 +249,7 @@ impl Model {
     }
 
     /// Teaches the mixtures all but the foreground, in the rows whose turn it is.
-    pub(super) fn teach(&mut self, share: f32, settings: &SceneSettings, work: &mut Workspace) {
+    fn teach(&mut self, share: f32, settings: &SceneSettings, work: &mut Workspace) {
         // The count must keep moving, for the turns and the dither, long after the quick start.
         self.steps = self.steps.checked_add(1).unwrap_or(u32::MAX / 2);
         let (round, turn) = (self.steps / INTERLEAVE, self.steps % INTERLEAVE);
