@@ -177,7 +177,8 @@ mod tests {
     fn postures_do_not_depend_on_place_or_size() {
         for settings in [PostureSettings::default(), PostureSettings::paper()] {
             let descriptor = PostureDescriptor::new(settings).unwrap();
-            let near = describe(&descriptor, 25, |t| waver(t, 2, 7 + 2 * (50.0 * t) as usize)).unwrap();
+            let near =
+                describe(&descriptor, 25, |t| waver(t, 2, 7 + 2 * (50.0 * t) as usize)).unwrap();
             let far = describe(&descriptor, 25, |t| waver(t, 1, (50.0 * t) as usize)).unwrap();
             assert_eq!(near.len(), descriptor.settings().most_postures.min(51));
             for (near, far) in near.iter().zip(&far) {
