@@ -15,6 +15,10 @@ const SWEEPS: usize = 2;
 const LEAST_BARRIER: u16 = 20;
 /// It also stands out this many times as much as the window's median cell.
 const ABOVE_TEXTURE: u16 = 2;
+/// One cell in this many is at or above the window's peak, so that a speck cannot set it.
+const PEAK_CELLS: usize = 100;
+/// Beside something vivid, less than the peak over this is the scene's own texture.
+const BELOW_PEAK: u16 = 4;
 
 /// The best path to a cell so far. The fourth channel is padding that makes a word.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +27,11 @@ struct Cell {
     low: [u8; 4],
     high: [u8; 4],
     barrier: u16,
+}
+
+#[inline(always)]
+fn distance(a: [u8; 4], b: [u8; 4]) -> u16 {
+    Colour([a[0], a[1], a[2]]).distance(Colour([b[0], b[1], b[2]])) as u16
 }
 
 impl Cell {
@@ -34,8 +43,7 @@ impl Cell {
         }
         let low: [u8; 4] = std::array::from_fn(|c| neighbour.low[c].min(self.colour[c]));
         let high: [u8; 4] = std::array::from_fn(|c| neighbour.high[c].max(self.colour[c]));
-        let barrier =
-            Colour([low[0], low[1], low[2]]).distance(Colour([high[0], high[1], high[2]])) as u16;
+        let barrier = distance(low, high);
         if barrier < self.barrier {
             *self = Self { low, high, barrier, ..*self };
         }
@@ -79,18 +87,35 @@ impl Barriers {
                 barrier: if is_source { 0 } else { u16::MAX },
             }
         }));
+        self.sharpen(grid.width);
         self.flood(grid.width);
 
         self.sorted.clear();
         self.sorted.extend(self.cells.iter().map(|cell| cell.barrier));
         let median = *self.sorted.select_nth_unstable(grid.area() / 2).1;
-        let threshold = LEAST_BARRIER.max(median.saturating_mul(ABOVE_TEXTURE));
+        let peak = *self.sorted.select_nth_unstable(grid.area() - 1 - grid.area() / PEAK_CELLS).1;
+        let threshold =
+            LEAST_BARRIER.max(median.saturating_mul(ABOVE_TEXTURE)).max(peak / BELOW_PEAK);
         for ((x, y), _) in places.zip(&self.cells).filter(|(_, cell)| cell.barrier > threshold) {
             let left = window.x + x * side;
             (y * side..(y + 1) * side)
                 .for_each(|y| salient.set_run(Run::new(y, left..left + side), true));
         }
         side
+    }
+
+    /// Gives a cell whose colour is a blend of those above and below it the nearer of the two. A
+    /// skyline would otherwise stand out from both sky and land.
+    fn sharpen(&mut self, width: usize) {
+        for index in width..self.cells.len() - width {
+            let [above, own, below] =
+                [index - width, index, index + width].map(|index| self.cells[index].colour);
+            let (up, down) = (distance(own, above), distance(own, below));
+            if 4 * (up + down) <= 5 * distance(above, below) {
+                let colour = if up < down { above } else { below };
+                self.cells[index] = Cell { colour, low: colour, high: colour, ..self.cells[index] };
+            }
+        }
     }
 
     fn flood(&mut self, width: usize) {

@@ -33,14 +33,15 @@ pub(super) fn model_of(
 
     // Someone who never leaves is in the median, but for their moving limbs. Level `n` has the
     // pixels that more than `n` searches have found.
-    let mut levels = vec![Mask::new(work.picture.size()); AGREEMENT];
+    let no_haunts = Mask::new(work.picture.size());
+    let mut levels = vec![no_haunts.clone(); AGREEMENT];
     for picture in pictures.iter().step_by(pictures.len().div_ceil(SEARCHES)) {
         work.picture.clone_from(picture);
         model.detect(settings, work);
         work.residents.find(
             picture,
             &model.background.picture,
-            &model.foreground,
+            [&model.foreground, &no_haunts],
             &mut work.picked,
         );
         for (index, &found) in work.picked.words().iter().enumerate() {
@@ -62,11 +63,13 @@ pub(super) fn model_of(
         model.review(GHOST_SECONDS, settings, work);
     }
 
-    // The limbs of anyone who is still in it mark out a region from the first frame on.
+    // The limbs of anyone who is still in it mark out a region from the first frame on, and
+    // may yet lead to the body.
     for picture in pictures.iter().step_by(pictures.len().div_ceil(history::LENGTH)) {
         work.picture.clone_from(picture);
         model.detect(settings, work);
         model.remember(work);
     }
+    model.find_residents(settings, work);
     Some(model.rewound())
 }

@@ -18,9 +18,13 @@ const FEWEST_MASKS: usize = 4;
 /// Gaps are closed up to a radius of the frame's height over this: a torso between two arms.
 const CLOSING_DIVISOR: usize = 9;
 /// A limb covers at least this share of the frame at its best.
-const LEAST_LIMB: f32 = 0.001;
-/// It sweeps at least this share of the frame in one piece, which leaves in the wind seldom do.
-const LEAST_SWEEP: f32 = 0.003;
+const LEAST_LIMB: f32 = 0.0004;
+/// Something that never covers this share of the frame may be a hand, however steady its area.
+const HAND: f32 = 0.003;
+/// A haunt has a margin of the frame's height over this, so that even a hand's is worth a track.
+const MARGIN_DIVISOR: usize = 50;
+/// It sweeps at least this share of the frame in one piece.
+const LEAST_SWEEP: f32 = 0.0006;
 
 /// A body that is seen whole never shrinks to this share of its largest area.
 const STEADY_SHARE: f32 = 0.5;
@@ -30,7 +34,7 @@ const RECOVERED_SHARE: f32 = 0.75;
 const REPEATS: f32 = 2.5;
 /// On the spot, this share of what is swept is swept in both halves of the time. A haunt goes on
 /// with half as much.
-const SAME_PLACE: f32 = 0.25;
+const SAME_PLACE: f32 = 0.4;
 /// A light that is on fills this share of all that it ever does.
 const SAME_SHAPE: f32 = 0.9;
 /// In one mask of this many it may be so near the background's brightness that only parts show.
@@ -54,6 +58,7 @@ pub(super) struct Study {
     /// All that the earlier and the later half of the masks cover.
     halves: [Mask; 2],
     swept: Mask,
+    swept_wide: Mask,
     places: Mask,
     old_haunts: Mask,
     old_flicker: Mask,
@@ -124,6 +129,12 @@ impl History {
         }
     }
 
+    /// Starts again, because the background has changed.
+    pub(super) fn forget(&mut self) {
+        self.masks.clear();
+        self.haunts.words_mut().fill(0);
+    }
+
     pub(super) fn record(&mut self, foreground: &Mask) {
         let mut mask =
             if self.masks.len() == LENGTH { self.masks.remove(0) } else { Mask::default() };
@@ -134,7 +145,8 @@ impl History {
     /// Brings the haunts and the flicker up to date. `still` is the part of the latest mask that
     /// has not changed lately.
     pub(super) fn study(&mut self, still: &Mask, residents: Residents, study: &mut Study) {
-        let Study { halves, swept, places, old_haunts, old_flicker, blobs, morphology } = study;
+        let Study { halves, swept, swept_wide, places, old_haunts, old_flicker, blobs, morphology } =
+            study;
         let size = still.size();
         if self.masks.len() < FEWEST_MASKS {
             return;
@@ -175,13 +187,15 @@ impl History {
         for half in &mut *halves {
             intersect(half, swept);
         }
+        copy(swept_wide, swept);
         copy(places, swept);
         add(places, old_haunts);
         morphology.dilate(places, size.height / CLOSING_DIVISOR);
         // The gap between a body and the edge of the frame is not one to close.
         clear_border(places);
         morphology.erode(places, size.height / CLOSING_DIVISOR);
-        add(places, swept);
+        morphology.dilate(swept_wide, size.height / MARGIN_DIVISOR);
+        add(places, swept_wide);
         for place in blobs.find(places, 0) {
             let (areas, bounds) = (Areas::of(place, &self.masks), place.bounds());
             let is_known = share_in(place, old_haunts) > 0.5;
@@ -200,8 +214,9 @@ impl History {
                     && areas.repeats()
             };
             let steady = if is_known { RECOVERED_SHARE } else { STEADY_SHARE };
+            let is_hand = areas.most() < HAND * size.area() as f32 && 2.0 * in_both > ever;
             let is_limbs = areas.most() > LEAST_LIMB * size.area() as f32
-                && areas.least() < steady * areas.most();
+                && (areas.least() < steady * areas.most() || is_hand);
             if is_on_the_spot && is_limbs && area_in(place, &self.flicker) == 0.0 {
                 paint(place, &mut self.haunts);
             }

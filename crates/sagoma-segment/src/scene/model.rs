@@ -49,6 +49,8 @@ const DOUBT_SECONDS: f32 = 20.0;
 const EARLY_SECONDS: f32 = 2.0;
 /// More doubtful blobs at once than this are leaves or water, and not one person's limbs.
 const MOST_UNREST: f32 = 9.0;
+/// Two people who sway can make that many too. This many leave no doubt.
+const FOLIAGE_UNREST: f32 = 3.0 * MOST_UNREST;
 /// Unrest fades over about this many seconds, which outlasts a lull in the wind.
 const UNREST_SECONDS: f32 = 5.0;
 
@@ -117,7 +119,8 @@ impl Model {
     /// Keeps the background and forgets the frames, to start a clip from its beginning.
     pub(super) fn rewound(mut self) -> Self {
         self.history.rewind();
-        self.steps = SETTLED_STEPS;
+        // Foliage has still to be learned, and needs the quick start.
+        self.steps = if self.unrest > FOLIAGE_UNREST { 0 } else { SETTLED_STEPS };
         let layout = self.background.layout();
         Self { foreground: Mask::new(layout.size), stillness: Stillness::new(layout), ..self }
     }
@@ -197,6 +200,10 @@ impl Model {
 
     /// Adds the latest mask to the history, and studies that.
     pub(super) fn remember(&mut self, work: &mut Workspace) {
+        if self.unrest > FOLIAGE_UNREST {
+            // The first gust of a rising wind can pass for limbs.
+            self.history.haunts.words_mut().fill(0);
+        }
         self.history.record(&self.foreground);
         // At the start nothing has had the time to be still, which does not make it restless.
         let has_just_begun = self.doubt > DOUBT_SECONDS - 2.0 * GHOST_SECONDS;
@@ -223,7 +230,7 @@ impl Model {
         self.unrest *= (-seconds / UNREST_SECONDS).exp();
         let due = self.overdue + seconds;
         self.overdue = due % TICK;
-        if self.may_have_residents() && self.is_search_due(seconds, due) {
+        if self.doubt > 0.0 && self.unrest <= FOLIAGE_UNREST && self.is_search_due(seconds, due) {
             self.find_residents(settings, work);
         }
         if due >= TICK {
@@ -296,14 +303,11 @@ impl Model {
 
     /// Takes the people whom the workspace's picture shows to have moved out of the background.
     pub(super) fn find_residents(&mut self, settings: &SceneSettings, work: &mut Workspace) {
-        work.residents.find(
-            &self.background.picture,
-            &work.picture,
-            &self.foreground,
-            &mut work.picked,
-        );
+        let moved = [&self.foreground, &self.history.haunts];
+        work.residents.find(&self.background.picture, &work.picture, moved, &mut work.picked);
         if !work.picked.is_empty() {
             self.evict(settings, work);
+            self.history.forget();
             self.detect(settings, work);
         }
     }

@@ -3,13 +3,14 @@
 //! When a limb moves, it uncovers a place where the earlier picture stands out from its
 //! surroundings and the later one does not. All that stands out and is joined to that place is
 //! taken for the body, if it is upright and the scene seems to run on behind it. It is then painted
-//! over with the colours on either side.
+//! over with the colours on either side. A limb that uncovers too little to tell still gives away a
+//! slim body by moving beside it again and again.
 
 use sagoma_core::{Mask, Rect, Run, Silhouette};
 
 use super::barrier::Barriers;
 use super::picture::{Colour, Picture};
-use super::sets::{count_near, paint};
+use super::sets::{add, copy, count_near, paint, share_in};
 use crate::{Blobs, Morphology};
 
 /// The search reaches this share of the frame's height beyond the movement on each side.
@@ -18,6 +19,9 @@ const WINDOW_MARGIN: f32 = 0.25;
 const LEAST_BODY: f32 = 0.004;
 /// A body with its arms out is up to this many times as wide as it is high.
 const WIDEST_BODY: f32 = 1.3;
+/// A standing person's mean width, margin included, is under this share of their height. A door's
+/// is not.
+const SLIM: f32 = 0.36;
 /// Colours within this distance pass for the same surface.
 const SAME_SURFACE: u32 = 24;
 /// The scene runs on behind a body if both sides are the same surface for this share of its area.
@@ -27,7 +31,7 @@ const UNCOVERED_RATIO: u32 = 3;
 /// It must also have changed by this much. In a dim room, anyone looks like the wall.
 const LEAST_CHANGE: u32 = 40;
 /// At least this share of the body must be uncovered.
-const UNCOVERED_OF_BODY: f32 = 0.015;
+const UNCOVERED_OF_BODY: f32 = 0.008;
 /// So must this share of the movement near it. A limb uncovers as much as it covers, and a
 /// passer-by uncovers nothing.
 const UNCOVERED_OF_MOVEMENT: f32 = 0.12;
@@ -44,17 +48,20 @@ pub(super) struct ResidentFinder {
 
 impl ResidentFinder {
     /// Makes `found` the bodies in `earlier` that have moved by `later`, with a margin. `moved` is
-    /// the foreground that the two give.
+    /// the foreground that the two give, and `haunts` are where limbs are known to move.
     pub(super) fn find(
         &mut self,
         earlier: &Picture,
         later: &Picture,
-        moved: &Mask,
+        [moved, haunts]: [&Mask; 2],
         found: &mut Mask,
     ) {
         let size = earlier.size();
         found.reset(size);
-        let around = self.blobs.find(moved, 0).iter().map(Silhouette::bounds).reduce(Rect::union);
+        copy(&mut self.salient, moved);
+        add(&mut self.salient, haunts);
+        let around =
+            self.blobs.find(&self.salient, 0).iter().map(Silhouette::bounds).reduce(Rect::union);
         let Some(around) = around else { return };
         let window = around.grown((WINDOW_MARGIN * size.height as f32) as usize, size);
         let cell = self.barriers.find_salient(earlier, window, &mut self.salient);
@@ -65,10 +72,12 @@ impl ResidentFinder {
 
             let needed = (UNCOVERED_OF_BODY * body.area() as f32)
                 .max(UNCOVERED_OF_MOVEMENT * movement as f32);
-            if movement > 0
+            let is_slim = body.area() as f32 <= SLIM * (bounds.height * bounds.height) as f32;
+            let has_limb = is_slim && share_in(body, haunts) > 0.0 && movement < body.area() / 2;
+            if (has_limb || movement > 0)
                 && bounds.width as f32 <= WIDEST_BODY * bounds.height as f32
                 && stands_free(body, earlier)
-                && uncovered(body, earlier, later) as f32 >= needed
+                && (has_limb || uncovered(body, earlier, later) as f32 >= needed)
             {
                 paint(body, found);
             }

@@ -2,6 +2,7 @@
 
 mod either;
 mod gmm;
+mod rendered;
 mod scenes;
 mod stage;
 mod tracks;
