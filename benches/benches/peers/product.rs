@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use sagoma::{Model, Size, Timestamp};
+use sagoma_benches::peak_megabytes;
 use sagoma_benches::data;
 use sagoma_benches::peers::{Bench, Peer, succeed};
 
@@ -175,10 +176,4 @@ fn wait(child: Child) -> Result<()> {
     let output = child.wait_with_output()?;
     ensure!(output.status.success(), "sagoma: {}", String::from_utf8_lossy(&output.stderr));
     Ok(())
-}
-
-fn peak_megabytes(process: u32) -> Option<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
-    Some(kibibytes.parse::<f64>().ok()? * 1024.0 / 1e6)
 }
