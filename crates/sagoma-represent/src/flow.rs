@@ -23,6 +23,8 @@ use plane::Plane;
 
 /// Three levels follow a shift of about six pixels of the finest.
 const LEVELS: usize = 3;
+/// Frames further apart than this, in seconds, get one more level.
+const BRISK: f32 = 0.06;
 /// A level needs an inner cell.
 const SMALLEST_SIDE: usize = 6;
 /// Contrast under this, in grey levels, is only noise.
@@ -90,7 +92,7 @@ fn estimate<S: Simd>(_: S, frames: &FramePair<'_>, region: Rect, pitch: usize) -
     let before = Plane::shrunk(&frames.before, region, pitch);
     let mut pyramid = vec![[before, Plane::shrunk(&frames.after, region, pitch)]];
     while let Some([before, after]) = pyramid.last()
-        && pyramid.len() < LEVELS
+        && pyramid.len() < LEVELS + usize::from(frames.seconds > BRISK)
         && after.width.min(after.height) >= 2 * SMALLEST_SIDE
     {
         pyramid.push([before.halved(), after.halved()]);

@@ -97,8 +97,8 @@ pub struct Settings {
     pub ica: IcaSettings,
 }
 
-/// Losing one known clip in twenty turns away most untrained actions.
-const KEEP: f32 = 0.95;
+/// Losing one known clip in sixteen turns away most untrained actions.
+const KEEP: f32 = 0.94;
 
 impl Default for Settings {
     fn default() -> Self {

@@ -15,7 +15,7 @@ use crate::{Error, check};
 /// nearly interpolates ignores weights, and would favour the class that covers more ground.
 const SMALL_CLASS_BOOST: f64 = 0.25;
 /// How far a class's reach is drawn towards that of all classes, as few samples measure it.
-const REACH_POOLING: f32 = 0.25;
+const REACH_POOLING: f32 = 0.5;
 /// The least reach, as a share of the mean squared distance between landmarks. Near copies of
 /// one another say nothing of how far the next sample will lie.
 const LEAST_REACH: f32 = 0.1;

@@ -14,6 +14,8 @@ const OUTLINE_PIXELS: f32 = 36.0;
 const FLOW_PIXELS: f32 = 48.0;
 /// Flow is taken this share of the body beyond its box, for limbs that the mask has missed.
 const FLOW_MARGIN: f32 = 0.25;
+/// Bodies a second. At a low frame rate the margin must hold where a limb was a frame ago.
+const LIMB_SPEED: f32 = 4.0;
 /// Pixels of background around a body that the estimates need.
 const BORDER: usize = 4;
 
@@ -28,15 +30,17 @@ pub struct Glimpse {
     pub(super) flow: Vec<FlowVector>,
     /// How much moves: the area that does, times the square root of its speed.
     pub(super) motion: f32,
-    /// The mean downward velocity of what moves.
-    pub(super) sinking: f32,
+    /// The mean velocity of what moves, to the right and down.
+    pub(super) heading: [f32; 2],
 }
 
 impl Glimpse {
     pub(super) fn of(sighting: &Sighting<'_>) -> Self {
         let (silhouette, bounds) = (sighting.silhouette, sighting.silhouette.bounds());
         let body = bounds.width.max(bounds.height) as f32;
-        let region = bounds.grown((body * FLOW_MARGIN) as usize + BORDER, sighting.scene);
+        let seconds = sighting.frames.map_or(0.0, |pair| pair.seconds);
+        let margin = FLOW_MARGIN.max(LIMB_SPEED * seconds).min(1.0);
+        let region = bounds.grown((body * margin) as usize + BORDER, sighting.scene);
         let pitch = (body / FLOW_PIXELS).round() as usize;
         let flow = sighting.frames.map_or_else(Vec::new, |pair| optical_flow(&pair, region, pitch));
         let total =
@@ -47,7 +51,8 @@ impl Glimpse {
             spread: spread(silhouette),
             outline: dispatch!(level, simd => outline(simd, silhouette, (body / OUTLINE_PIXELS).max(1.0))),
             motion: total(|[x, y]| (x * x + y * y).sqrt().sqrt()),
-            sinking: total(|[_, y]| y) / total(|_| 1.0).max(f32::MIN_POSITIVE),
+            heading: [total(|[x, _]| x), total(|[_, y]| y)]
+                .map(|sum| sum / total(|_| 1.0).max(f32::MIN_POSITIVE)),
             flow,
         }
     }

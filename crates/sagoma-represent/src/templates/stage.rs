@@ -12,6 +12,8 @@ const GESTURE_SIDE: f32 = 3.5;
 const FOLLOW_ACROSS: f32 = 0.25;
 /// Seconds over which it follows up and down: slowly, so that jumps and crouches still show.
 const FOLLOW_DOWN: f32 = 1.0;
+/// How many times faster than its mean flow a body may be taken to travel.
+const OUTRUN: f32 = 1.5;
 /// A bounce under this share of the side does not make the body low or high.
 const LEVEL: f32 = 0.003;
 /// The share of the weight that is spread over all frames, so that still ones have a place too.
@@ -71,6 +73,17 @@ impl Stage {
         let (xs, ys): (Vec<f32>, Vec<f32>) = centroids.map(|point| (point.x, point.y)).unzip();
         let across = trend(&times, &xs, &trust, FOLLOW_ACROSS);
         let down = trend(&times, &ys, &trust, FOLLOW_DOWN);
+        // A centroid also moves when a mask gains or loses a part. Travel is what the flow bears out.
+        let headings = Vec::from_iter(glimpses().map(|glimpse| glimpse.heading[0]));
+        let borne = trend(&times, &headings, &trust, FOLLOW_ACROSS);
+        let drift = |i: usize| {
+            let (slope, most) = (across[i].1, OUTRUN * borne[i].0);
+            if window[i].value.flow.is_empty() {
+                slope
+            } else {
+                slope.clamp(most.min(0.0), most.max(0.0))
+            }
+        };
         let dip = |i: usize| (ys[i] - down[i].0) / side;
         let usual_dip = mean(&dip);
         let swing = mean(&|i| (dip(i) - usual_dip).powi(2)).sqrt() + LEVEL;
@@ -80,7 +93,7 @@ impl Stage {
             elapsed += weights[i];
             Mark {
                 centre: Point { x: across[i].0, y: down[i].0 },
-                drift: across[i].1,
+                drift: drift(i),
                 weight: weights[i],
                 phase: elapsed - weights[i] / 2.0,
                 lowness: (0.5 + 0.5 * (dip(i) - usual_dip) / swing).clamp(0.0, 1.0),
@@ -92,9 +105,9 @@ impl Stage {
             side,
             gesture_offset,
             gesture_side: GESTURE_SIDE * radius,
-            travel: mean(&|i| across[i].1.abs()) / side,
+            travel: mean(&|i| drift(i).abs()) / side,
             bounce: mean(&|i| dip(i).abs()),
-            heave: mean(&|i| window[i].value.sinking.abs()) / side,
+            heave: mean(&|i| window[i].value.heading[1].abs()) / side,
             bustle: mean(&|i| window[i].value.motion) / side.powf(2.5),
             marks,
         })

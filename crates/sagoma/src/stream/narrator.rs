@@ -15,7 +15,7 @@ use crate::head::Reading;
 /// Over this range of strangeness, in thresholds, support passes from the classes to the unknown.
 /// It lies under 1 because the threshold lets through the shortest windows too, which are the
 /// strangest, and because an action has many readings in which to be found.
-const STRANGE: Range<f32> = 0.8..0.95;
+const STRANGE: Range<f32> = 0.85..1.0;
 /// The weight of a window beside the next shorter one. A long one still holds the last action.
 const LONGER: f32 = 0.45;
 /// A share of support that is neither for nor against a topic.

@@ -5,7 +5,7 @@ use crate::method::Verdict;
 
 /// Other people reach about this many times the strangeness of the median stand-in. A high
 /// quantile of the stand-ins would hang on the few that segment badly.
-const BEYOND_STAND_INS: f32 = 5.0;
+const BEYOND_STAND_INS: f32 = 6.5;
 
 /// The strangeness under which the share `keep` of new, rightly named samples should fall.
 ///
