@@ -200,10 +200,6 @@ impl Model {
 
     /// Adds the latest mask to the history, and studies that.
     pub(super) fn remember(&mut self, work: &mut Workspace) {
-        if self.unrest > FOLIAGE_UNREST {
-            // The first gust of a rising wind can pass for limbs.
-            self.history.haunts.words_mut().fill(0);
-        }
         self.history.record(&self.foreground);
         // At the start nothing has had the time to be still, which does not make it restless.
         let has_just_begun = self.doubt > DOUBT_SECONDS - 2.0 * GHOST_SECONDS;
