@@ -46,7 +46,10 @@ fn main() -> Result<()> {
     let (model, report) = Trainer::default().train(&corpus)?;
     let (seconds, bytes) = (start.elapsed().as_secs_f64(), model.to_bytes()?.len());
     let peak = sagoma_benches::peak_megabytes(std::process::id()).context("this needs Linux")?;
-    println!("{count} rendered clips: {seconds:.0} s, peak {peak:.0} MB, model {:.1} MB", bytes as f64 / 1e6);
+    println!(
+        "{count} rendered clips: {seconds:.0} s, peak {peak:.0} MB, model {:.1} MB",
+        bytes as f64 / 1e6
+    );
     println!("{:.1}% right with their figures left out", 100.0 * report.estimate.accuracy());
     Ok(())
 }

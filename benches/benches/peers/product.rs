@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use sagoma::{Model, Size, Timestamp};
-use sagoma_benches::peak_megabytes;
 use sagoma_benches::data;
+use sagoma_benches::peak_megabytes;
 use sagoma_benches::peers::{Bench, Peer, succeed};
 
 /// Cargo's scratch folder for benchmarks, inside the target folder.

@@ -60,7 +60,7 @@ impl Corpus {
                 action: entry.action.clone(),
                 subject: entry.subject.clone(),
                 take: entry.take.clone(),
-                view: entry.view.map(|view| view as f32),
+                view: entry.view,
                 events: events.collect(),
             }
         };

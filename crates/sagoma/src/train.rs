@@ -1,6 +1,7 @@
 //! From a corpus to a model.
 
 mod clips;
+mod cuts;
 mod report;
 mod stand_in;
 mod threshold;

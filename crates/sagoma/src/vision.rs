@@ -134,11 +134,11 @@ impl Vision {
     pub(crate) fn check(&self) -> Result<(), Error> {
         SceneSegmenter::new(self.scene.clone())?;
         Gmm::new(self.gmm.clone())?;
-        ChromaKey::new(self.chroma_key.clone())?;
+        ChromaKey::new(self.chroma_key)?;
         self.tracker().map(drop)
     }
 
     pub(crate) fn tracker(&self) -> Result<Tracker, Error> {
-        Ok(Tracker::new(self.tracker.clone())?)
+        Ok(Tracker::new(self.tracker)?)
     }
 }

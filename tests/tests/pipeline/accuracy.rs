@@ -32,8 +32,9 @@ fn tally(cases: impl IntoIterator<Item = bool>) -> Tally {
 }
 
 type Frames = Vec<(FrameBuf, Timestamp)>;
+type Alteration = fn(Frames) -> Frames;
 
-struct Altered(Arc<dyn Footage>, fn(Frames) -> Frames);
+struct Altered(Arc<dyn Footage>, Alteration);
 
 impl Footage for Altered {
     fn name(&self) -> String {
@@ -47,7 +48,7 @@ impl Footage for Altered {
     }
 }
 
-fn altered(corpus: &Corpus, alter: fn(Frames) -> Frames) -> Corpus {
+fn altered(corpus: &Corpus, alter: Alteration) -> Corpus {
     let copy =
         |e: &Example| Example { footage: Arc::new(Altered(e.footage.clone(), alter)), ..e.clone() };
     corpus.examples.iter().map(copy).collect()
@@ -79,7 +80,7 @@ fn weizmann_masks() {
 #[test]
 #[ignore = "needs SAGOMA_DATA"]
 fn altered_weizmann_masks_lose_at_most_three_points() {
-    let alterations: [(&str, fn(Frames) -> Frames); 8] = [
+    let alterations: [(&str, Alteration); 8] = [
         ("mirrored", |f| warped(f, Size::new(180, 144), |x, y| (179 - x, y))),
         ("half the size", |f| warped(f, Size::new(90, 72), |x, y| (2 * x, 2 * y))),
         ("twice the size", |f| warped(f, Size::new(360, 288), |x, y| (x / 2, y / 2))),

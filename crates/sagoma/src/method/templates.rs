@@ -175,7 +175,7 @@ impl Method for TemplatesSettings {
 fn likeliest_view(response: &Response, angles: &[usize]) -> Option<usize> {
     let share = |a: usize, b: usize| match a.abs_diff(b).min(360 - a.abs_diff(b)) {
         0 => 1.0,
-        ..=NEAR_DEGREES => NEIGHBOURLY,
+        1..=NEAR_DEGREES => NEIGHBOURLY,
         _ => 0.0,
     };
     let pooled = |&own: &usize| {

@@ -1,7 +1,7 @@
 //! From one person's readings to the starts and ends of their actions.
 //!
 //! Each reading shares out its support among the topics. A topic gathers evidence while its share
-//! is above [`DOUBT`] and loses it below, as in a cumulative-sum test for a change. The first to
+//! is well above chance and loses it below, as in a cumulative-sum test for a change. The first to
 //! gather enough starts an episode, which lasts until another does or its support is gone.
 
 use std::collections::BTreeMap;
@@ -13,13 +13,13 @@ use crate::Model;
 use crate::head::Reading;
 
 /// Over this range of strangeness, in thresholds, support passes from the classes to the unknown.
-/// It lies under 1 because the threshold lets through the shortest windows too, which are the
-/// strangest, and because an action has many readings in which to be found.
-const STRANGE: Range<f32> = 0.85..1.0;
+/// It lies under 1 because the threshold lets through the shortest and slowest windows too,
+/// which are the strangest, and because an action has many readings in which to be found.
+const STRANGE: Range<f32> = 0.67..0.82;
 /// The weight of a window beside the next shorter one. A long one still holds the last action.
 const LONGER: f32 = 0.45;
-/// A share of support that is neither for nor against a topic.
-const DOUBT: f32 = 0.3;
+/// A share of support this far from chance to certainty is neither for nor against a topic.
+const DOUBT: f32 = 0.27;
 /// The full support that starts an action, in lengths of the shortest window: slow actions take
 /// longer to tell apart.
 const ENOUGH: f64 = 0.25;
@@ -114,8 +114,9 @@ impl Narrator {
             let start = now - HEAD_START * shortest;
             self.rivals.entry(topic).or_insert(Case { evidence: 0.0, start });
         }
+        let doubt = DOUBT + (1.0 - DOUBT) / self.topics.len().max(2) as f32;
         self.rivals.retain(|topic, case| {
-            case.evidence += step * f64::from((share(topic) - DOUBT.max(held)) / (1.0 - DOUBT));
+            case.evidence += step * f64::from((share(topic) - doubt.max(held)) / (1.0 - doubt));
             case.evidence > 0.0
         });
         let needed = |topic: Topic| match topic {

@@ -1,27 +1,21 @@
 //! Cutting training clips into the windows that a stream will show.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::f64::consts::FRAC_1_SQRT_2;
 
 use sagoma_core::Descriptor;
 
 use super::Trainer;
+use super::cuts::{Cut, plan};
 use crate::corpus::rank;
 use crate::head::{Features, quantile};
 use crate::progress::map_reporting;
 use crate::stream::{Cadence, SHORTEST_WINDOW};
 use crate::vision::{Reel, stir};
-use crate::{Error, Example, Foresight, IGNORE, Input, Stage};
+use crate::{Error, Example, Foresight, Input, Stage};
 
 /// Windows from a whole corpus, which bounds the time and memory of fitting. Each clip gives at
 /// least one.
 const BUDGET: usize = 2000;
-/// Windows closer than this, in seconds, are nearly copies of each other.
-const CLOSEST: f64 = 0.06;
-/// A window shows an event if the two share this much of the shorter one.
-const SHOWS: f64 = 0.6;
-/// A window misses an event if they share less than this. Windows in between teach nothing.
-const MISSES: f64 = 0.2;
 /// If people touch in this share of a clip's windows, the clip is about them as a group.
 const INTERACTION: f32 = 0.15;
 /// The quantile of a clip's windows that shows how much its action stirs the picture.
@@ -29,13 +23,21 @@ const LIVELY: f32 = 0.8;
 /// A window with less than this share of that stir shows someone waiting.
 const IDLE: f32 = 0.2;
 
-/// A window to describe, in seconds from the first frame.
-#[derive(Clone, Copy, Debug)]
-struct Cut<'a> {
-    end: f64,
-    length: f64,
-    action: &'a str,
+/// The camera that a training clip is shown as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    /// One that has just been switched on.
+    Cold,
+    /// One that has seen the empty scene, whose masks are like those of looking ahead.
+    Settled,
+    /// One that gives a frame only every [`SLOW_STEP`].
+    Slow,
 }
+
+/// The passes that a clip's windows are dealt to, in turn.
+const PASSES: [Pass; 5] = [Pass::Cold, Pass::Settled, Pass::Cold, Pass::Settled, Pass::Slow];
+/// In seconds: every third frame at 25 or 30 a second.
+const SLOW_STEP: f64 = 0.09;
 
 type Labelled<S> = Vec<(S, usize)>;
 
@@ -54,68 +56,22 @@ impl Trainer<'_> {
         map_reporting(&self.listener, Stage::Windows, &numbered, |&(number, example)| {
             let reel = Reel::load(&*example.footage, &self.settings.vision)?;
             let cuts = plan(example, reel.seconds, cadence, (BUDGET / real).max(1), number);
-            // A camera that has seen the empty scene gives masks like those of looking ahead.
-            let eyes = match reel.input {
-                Input::Video => &[Foresight::Live, Foresight::LookAhead][..],
-                _ => &[Foresight::Live],
+            let pass = |cut: usize| match PASSES[(cut / 2 + number) % PASSES.len()] {
+                Pass::Settled if reel.input == Input::Masks => Pass::Cold,
+                pass => pass,
             };
             let mut windows = Vec::new();
-            for (turn, &foresight) in eyes.iter().enumerate() {
-                let pairs = cuts.chunks(2).skip((turn + number) % eyes.len()).step_by(eyes.len());
-                let share: Vec<Cut<'_>> = pairs.flatten().copied().collect();
-                let described = describe(descriptor, &reel, foresight, &share, cadence)
-                    .map_err(|error| error.in_clip(&example.footage.name()))?;
-                windows.extend(described);
+            for wanted in [Pass::Cold, Pass::Settled, Pass::Slow] {
+                let share = (0..cuts.len()).filter(|&cut| pass(cut) == wanted);
+                let share = Vec::from_iter(share.map(|cut| cuts[cut]));
+                if !share.is_empty() {
+                    let described = describe(descriptor, &reel, wanted, &share, cadence);
+                    windows.extend(described.map_err(|e| e.in_clip(&example.footage.name()))?);
+                }
             }
             sift(&mut windows, |action| self.ignores(action));
             Ok(windows.into_iter().map(|w| (w.sample, rank(labels, &w.action.into()))).collect())
         })
-    }
-}
-
-/// About `count` windows, spread over the clip and shared among its actions, in order of their
-/// ends. `number` staggers them from one clip to the next.
-fn plan<'a>(
-    example: &'a Example,
-    seconds: f64,
-    cadence: &Cadence,
-    count: usize,
-    number: usize,
-) -> Vec<Cut<'a>> {
-    let first = SHORTEST_WINDOW.min(seconds);
-    let mut by_action = BTreeMap::<&str, Vec<Cut<'a>>>::new();
-    for step in 0..=((seconds - first) / CLOSEST) as usize {
-        let end = first + step as f64 * CLOSEST;
-        let length = cadence.windows[(step + number) % cadence.windows.len()];
-        if let Some(action) = action_in(example, (end - length).max(0.0), end) {
-            by_action.entry(action).or_default().push(Cut { end, length, action });
-        }
-    }
-    let each = count.max(2 * example.events.len()).div_ceil(by_action.len().max(1));
-    let mut cuts = Vec::new();
-    for candidates in by_action.values() {
-        // One from each of equal stretches, at places that never settle into a pattern.
-        let picks = each.min(candidates.len());
-        for pick in 0..picks {
-            let [from, to] = [pick, pick + 1].map(|edge| edge * candidates.len() / picks);
-            let stagger = ((number + pick) as f64 * FRAC_1_SQRT_2).fract();
-            cuts.push(candidates[from + (stagger * (to - from) as f64) as usize]);
-        }
-    }
-    cuts.sort_by(|a, b| a.end.total_cmp(&b.end));
-    cuts
-}
-
-/// What a window of a clip teaches, if anything.
-fn action_in(example: &Example, start: f64, end: f64) -> Option<&str> {
-    let shared = example.events.iter().map(|event| {
-        let shorter = (end - start).min(event.end - event.start).max(f64::EPSILON);
-        ((end.min(event.end) - start.max(event.start)) / shorter, &*event.action)
-    });
-    match shared.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        None => Some(&example.action),
-        Some((share, action)) if share >= SHOWS => Some(action),
-        Some((share, _)) => (share < MISSES).then_some(IGNORE),
     }
 }
 
@@ -145,16 +101,22 @@ struct Window<'a, S> {
 fn describe<'a, D: Descriptor>(
     descriptor: &D,
     reel: &Reel<'_>,
-    foresight: Foresight,
+    pass: Pass,
     cuts: &[Cut<'a>],
     cadence: &Cadence,
 ) -> Result<Vec<Window<'a, D::Output>>, Error> {
+    let foresight = if pass == Pass::Settled { Foresight::LookAhead } else { Foresight::Live };
+    let mut shown = f64::NEG_INFINITY;
     let (mut eye, mut tracker) = (reel.eye(foresight), reel.vision.tracker()?);
     let (mut people, mut windows) = (BTreeMap::new(), Vec::new());
     let (mut pending, mut first, longest) = (cuts, None, cadence.longest());
     reel.footage().play(&mut |frame, time| {
         let Some(next) = pending.first() else { return Ok(()) };
         let now = time.seconds_since(*first.get_or_insert(time));
+        if pass == Pass::Slow && now - shown < SLOW_STEP {
+            return Ok(());
+        }
+        shown = now;
         eye.see(frame, time)?;
         let tracks = tracker.update(eye.mask(), time);
         people.retain(|id, _| tracks.iter().any(|track| track.id == *id));

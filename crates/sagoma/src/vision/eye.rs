@@ -153,6 +153,6 @@ fn segmenter(
             }
             Box::new(gmm)
         }
-        SegmenterName::ChromaKey => Box::new(ChromaKey::new(vision.chroma_key.clone())?),
+        SegmenterName::ChromaKey => Box::new(ChromaKey::new(vision.chroma_key)?),
     })
 }
