@@ -157,6 +157,13 @@ fn no_protocol_scores_a_clip_by_a_model_that_saw_its_subject() {
 }
 
 #[test]
+fn a_subject_with_one_action_is_tested_but_does_not_train_alone() {
+    let corpus = with(Example::new(clip(7, Action::Walk, Kind::Masks), "walk").by("walker"));
+    let evaluation = Trainer::default().evaluate(&corpus, Protocol::ONE_SUBJECT, None).unwrap();
+    assert_eq!(evaluation.accuracy().total, 5 * 17);
+}
+
+#[test]
 fn without_subjects_folds_are_stratified() {
     let unnamed = |example: &Example| Example { subject: None, ..example.clone() };
     let corpus: Corpus = MASKS.examples.iter().map(unnamed).collect();

@@ -17,7 +17,7 @@ pub enum Protocol {
     #[default]
     LeaveOneSubjectOut,
     /// Each subject in turn, with the next ones in sorted order up to this many, trains a
-    /// recogniser that is tested on all the others.
+    /// recogniser that is tested on all the others. A turn with only one action is passed over.
     FewSubjects(usize),
     /// Five folds that share out the takes of each action, whoever performs them.
     Stratified,
@@ -62,6 +62,12 @@ impl Protocol {
                 .map(|out| fold(&|subject| Some(subject) != out, &|seat| seat == out))
                 .collect(),
         };
+        let teaches = |fold: &Fold| {
+            distinct(fold.train.iter().map(|&clip| &corpus.examples[clip].action)).len() > 1
+        };
+        if matches!(self, Self::FewSubjects(_)) && folds.iter().any(teaches) {
+            folds.retain(teaches);
+        }
         folds.retain(|fold| !fold.test.is_empty());
         if folds.is_empty() || folds.iter().any(|fold| fold.train.is_empty()) {
             let reason = "the subjects under test must be other people than those who train; \

@@ -10,6 +10,8 @@ use crate::{Corpus, Error};
 pub(crate) const SHORTEST_WINDOW: f64 = 0.27;
 /// The longest window of any model, in seconds, which bounds a watcher's memory.
 const LONGEST_WINDOW: f64 = 30.0;
+/// The longest majority filter, which bounds the work for each frame.
+const MOST_ANSWERS: usize = 1000;
 /// Seconds between readings: a little under three frames at 25 a second, and four at 30.
 const HOP: f64 = 0.115;
 
@@ -57,6 +59,10 @@ impl Cadence {
         {
             let (allowed, value) = ("above 0 and at most 30 s", format!("{:?}", self.windows));
             return Err(Error::Setting { name: "window", allowed, value });
+        }
+        if let Some(answers) = self.filter.filter(|&answers| answers > MOST_ANSWERS) {
+            let value = answers.to_string();
+            return Err(Error::Setting { name: "answers", allowed: "at most 1000", value });
         }
         Ok(self)
     }
