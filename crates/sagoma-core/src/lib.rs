@@ -1,8 +1,10 @@
-//! The types that Sagoma's crates pass to each other, and the traits at the joints.
+//! The types that Sagoma's crates pass to each other, and the traits between a pipeline's stages.
 //!
-//! A [`Frame`] borrows your pixels. A [`Segmenter`] turns it into a [`Mask`], whose connected
-//! parts are [`Silhouette`]s. A [`Descriptor`] sums up a run of them, a [`Classifier`] gives that
-//! summary [`Scores`], and a [`Combiner`] fuses the scores of several cameras.
+//! A [`Frame`] borrows your pixels. A [`Detector`] finds the people in it, each a [`Detection`]:
+//! an id, a box, and a [`Silhouette`] and a [`Skeleton`] where they are known. Silhouettes are the
+//! connected parts of the [`Mask`] that a [`Segmenter`] gives. A [`Descriptor`] sums up one person
+//! over a run of frames, a [`Classifier`] gives that summary [`Scores`], and a [`Combiner`] fuses
+//! the scores of several cameras.
 //!
 //! ```
 //! use sagoma_core::{Frame, Mask, PixelFormat, Rect, Silhouette, Size};
@@ -24,25 +26,29 @@
 //! | `ndarray` | `Frame::try_from(array_view)` |
 //! | `proptest` | `strategies`: random masks, frames, affine maps and score tables |
 
+mod detection;
 mod error;
 mod frame;
 mod geometry;
 mod interop;
-mod joints;
 mod mask;
 mod scores;
 mod silhouette;
 mod simd;
+mod skeleton;
 #[cfg(any(test, feature = "proptest"))]
 pub mod strategies;
 mod time;
+mod traits;
 
+pub use detection::{Detection, Detector};
 pub use error::Error;
 pub use frame::{Frame, FrameBuf, PixelFormat};
 pub use geometry::{MAX_SIDE, Point, Rect, Size};
-pub use joints::{Classifier, Combiner, Descriptor, FramePair, Opinion, Segmenter, Sighting};
 pub use mask::Mask;
 pub use scores::Scores;
 pub use silhouette::{Run, Silhouette};
 pub use simd::InstructionSet;
+pub use skeleton::{Joint, Keypoint, Skeleton};
 pub use time::{Timed, Timestamp};
+pub use traits::{Classifier, Combiner, Descriptor, FramePair, Opinion, Segmenter, Sighting};

@@ -1,6 +1,6 @@
 //! The traits between the stages of a pipeline. Implement one to swap in a part of your own.
 
-use crate::{Error, Frame, Mask, Scores, Silhouette, Size, Timed, Timestamp};
+use crate::{Error, Frame, Mask, Scores, Silhouette, Size, Skeleton, Timed, Timestamp};
 
 /// Tells foreground from background in the frames of one camera.
 pub trait Segmenter {
@@ -49,6 +49,12 @@ pub trait Descriptor {
 
     /// Takes what is needed from one frame.
     fn observe(&self, sighting: &Sighting<'_>) -> Self::Feature;
+
+    /// The same, given their joints too: one skeleton for a person, several for a group, and none
+    /// where they are unknown. Pipelines call this, and a descriptor of joints overrides it.
+    fn observe_with_joints(&self, sighting: &Sighting<'_>, _: &[Skeleton]) -> Self::Feature {
+        self.observe(sighting)
+    }
 
     /// Describes features in time order, or gives `None` if they show too little.
     fn describe(&self, window: &[Timed<Self::Feature>]) -> Option<Self::Output>;
