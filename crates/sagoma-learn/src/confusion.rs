@@ -2,7 +2,7 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::{Error, check};
 
-/// How often each true class was taken for each class.
+/// A confusion matrix: how often each true class was taken for each class.
 ///
 /// ```
 /// use sagoma_learn::Confusion;

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, check};
 
-/// How training ended.
+/// The convergence status of training.
 ///
 /// A model that did not converge is still usable: it is the one that the last step gave.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use crate::{Error, check};
 /// It is computed by nalgebra, or by the system's LAPACK with the `lapack` feature.
 ///
 /// ```
-/// use ndarray::array;
+/// use sagoma_learn::ndarray::array;
 /// use sagoma_learn::SymmetricEigen;
 ///
 /// let eigen = SymmetricEigen::new(array![[2.0, 1.0], [1.0, 2.0]].view())?;

@@ -25,24 +25,24 @@ pub struct IcaParts {
     pub basis: Array2<f32>,
     /// How many independent directions the training images had, once each lost its mean.
     pub rank: usize,
-    /// The residual is `1 - |cos|` of the widest angle by which one more step would turn a basis
+    /// The residual is `1 - |cos|` of the widest angle by which one more step would rotate a basis
     /// image.
     pub convergence: Convergence,
 }
 
-/// Statistically independent basis images, by FastICA.
+/// Independent component analysis (ICA): statistically independent basis images, by FastICA.
 ///
 /// The rows of `Z` are training images, or any signals of one length `n`, each less its mean. They
 /// are taken as mixtures of sources `U = W Z`. Principal components make the rows of `U` white, so
-/// that `U Uᵀ = n I`, and linfa-ica turns them until they are least like Gaussians. The features of
-/// an image `x` are the weights that best rebuild it from the basis: `b = x U⁺ = x Uᵀ / n`.
+/// that `U Uᵀ = n I`, and linfa-ica rotates them until they are least like Gaussians. The features
+/// of an image `x` are the weights that best rebuild it from the basis: `b = x U⁺ = x Uᵀ / n`.
 ///
-/// The turn leaves Euclidean distances between features unchanged. It matters to what the basis
+/// The rotation leaves Euclidean distances between features unchanged. It matters to what the basis
 /// images look like and to what a single feature means, but not to a
 /// [`NearestTemplate`](crate::NearestTemplate).
 ///
 /// ```
-/// use ndarray::array;
+/// use sagoma_learn::ndarray::array;
 /// use sagoma_learn::IcaParams;
 ///
 /// // The third image is the sum of the others, so two basis images are enough.

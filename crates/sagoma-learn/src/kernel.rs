@@ -3,12 +3,12 @@
 //! The learners multiply by the same small matrix many times, often a row at a time. A general
 //! library would pack that matrix anew for each product, so it is kept packed here, as a [`Panel`].
 
-mod anchors;
+mod distances;
 mod elementwise;
 mod panel;
 mod product;
 
-pub(crate) use anchors::Anchors;
+pub(crate) use distances::ReferencePoints;
 pub(crate) use elementwise::{exp, lowest};
 pub(crate) use panel::{LANES, Line, Panel};
 pub(crate) use product::{Strided, multiply_add};

@@ -4,7 +4,7 @@
 //! indices. Each learner's settings are a plain struct whose `train` gives a fitted model.
 //!
 //! ```
-//! use ndarray::array;
+//! use sagoma_learn::ndarray::array;
 //! use sagoma_learn::{Confusion, ScalerParams, SvmParams};
 //!
 //! let samples = array![[1.0, 200.0], [1.2, 220.0], [3.0, 210.0], [3.3, 190.0]];
@@ -24,7 +24,7 @@
 //! - A model is `Send`, `Sync` and serialisable, and is checked again when it is read. Its `parts`
 //!   and `from_parts` serve a storage format of your own.
 //! - linfa's `ParamGuard`, `Fit`, `Predict` and `Transformer` wrap the same calls, and a classifier
-//!   is also a [`sagoma_core::Classifier`].
+//!   is also a [`Classifier`].
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -59,10 +59,13 @@ pub use eigen::SymmetricEigen;
 pub use error::Error;
 pub use folds::Fold;
 pub use ica::{Contrast, IcaBasis, IcaParams, IcaParts};
+pub use linfa;
 pub use linfa_traits::Valid;
 pub use mlp::{Layer, Mlp, MlpParams, MlpParts};
+pub use ndarray;
 pub use nearest::{Match, NearestParams, NearestParts, NearestTemplate, Threshold};
 pub use ridge::{Mirror, Response, Ridge, RidgeParams, RidgeParts};
+pub use sagoma_core::{Classifier, Scores};
 pub use scaler::{Scaler, ScalerParams, ScalerParts};
 pub use som::{BinaryRows, Lattice, Som, SomParams, SomParts, SomRule, Winners};
 pub use svm::{Balance, Gamma, GridSearch, Svm, SvmGrid, SvmParams, SvmParts};

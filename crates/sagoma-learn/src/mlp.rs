@@ -48,7 +48,7 @@ pub struct MlpParts {
 /// [Standardise](crate::Scaler) the features first.
 ///
 /// ```
-/// use ndarray::array;
+/// use sagoma_learn::ndarray::array;
 /// use sagoma_learn::MlpParams;
 ///
 /// let corners = array![[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]];

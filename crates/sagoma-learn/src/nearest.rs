@@ -2,12 +2,12 @@ use ndarray::{Array2, ArrayView2, s};
 use sagoma_core::InstructionSet;
 use serde::{Deserialize, Serialize};
 
-use crate::kernel::{Anchors, Panel, map_chunks, map_rows};
+use crate::kernel::{Panel, ReferencePoints, map_chunks, map_rows};
 use crate::linfa_traits::classifier;
 use crate::stored::stored;
 use crate::{Error, check};
 
-/// How far a sample may lie from its nearest template before it is rejected.
+/// The rejection threshold: how far a sample may lie from its nearest template.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Threshold {
@@ -76,7 +76,7 @@ pub struct NearestParts {
     pub threshold: Option<f32>,
 }
 
-/// The template nearest to a sample.
+/// A sample's nearest neighbour among the templates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Match {
     /// Its row among the training samples.
@@ -87,12 +87,12 @@ pub struct Match {
     pub distance: f32,
 }
 
-/// Names a sample after the nearest training sample, or rejects it if none is near.
+/// A nearest-neighbour classifier (1-NN) that rejects a sample if none is near.
 ///
 /// It is computed directly, so it has no seed and nothing to converge.
 ///
 /// ```
-/// use ndarray::array;
+/// use sagoma_learn::ndarray::array;
 /// use sagoma_learn::{NearestParams, Threshold};
 ///
 /// let params = NearestParams { threshold: Threshold::Distance(2.0) };
@@ -106,7 +106,7 @@ pub struct Match {
 pub struct NearestTemplate {
     parts: NearestParts,
     classes: usize,
-    anchors: Anchors,
+    references: ReferencePoints,
 }
 
 impl NearestTemplate {
@@ -114,8 +114,8 @@ impl NearestTemplate {
     pub fn from_parts(parts: NearestParts) -> Result<Self, Error> {
         let classes = check::labelled(parts.templates.view(), &parts.labels)?;
         check::not_negative("threshold", parts.threshold.unwrap_or_default())?;
-        let anchors = Anchors::new(InstructionSet::preferred(), parts.templates.view());
-        Ok(Self { parts, classes, anchors })
+        let references = ReferencePoints::new(InstructionSet::preferred(), parts.templates.view());
+        Ok(Self { parts, classes, references })
     }
 
     /// The number of classes.
@@ -139,7 +139,7 @@ impl NearestTemplate {
     pub fn decision_values(&self, samples: ArrayView2<'_, f32>) -> Result<Array2<f32>, Error> {
         check::input(samples, self.features())?;
         Ok(map_rows(samples, self.classes, |samples| {
-            let squares = self.anchors.measure(samples);
+            let squares = self.references.measure(samples);
             let mut values = Panel::zeros(samples.nrows(), self.classes);
             for row in 0..samples.nrows() {
                 let values = values.row_mut(row);
@@ -160,7 +160,7 @@ impl NearestTemplate {
     ) -> Vec<Match> {
         let NearestParts { templates, labels, threshold } = &self.parts;
         let chunks = map_chunks(samples.nrows(), |rows| {
-            let squares = self.anchors.measure(samples.slice(s![rows.clone(), ..]));
+            let squares = self.references.measure(samples.slice(s![rows.clone(), ..]));
             let matches = rows.enumerate().map(|(row, sample)| {
                 let squares = squares.row(row);
                 let template = (0..squares.len())

@@ -6,7 +6,7 @@
 //! α        = (K + λ W⁻¹)⁻¹ Y
 //! ```
 //!
-//! `P` is an optional [`Mirror`]. With its likeness β just under 1, what is learnt of a sample
+//! `P` is an optional [`Mirror`]. With its weight β just under 1, what is learnt of a sample
 //! also holds for its mirror image, unless the training data shows that the two are different
 //! classes. `W` gives every class the same total weight, and `Y` marks each sample's class, with
 //! a larger mark for a smaller class.
@@ -36,7 +36,7 @@ pub use landmarks::Mirror;
 use crate::linfa_traits::classifier;
 use crate::stored::stored;
 use crate::{Error, check};
-use landmarks::{Distances, Ruler};
+use landmarks::{Distances, QuantisedLandmarks};
 
 /// A score under this is no surer a sign of strangeness than this is.
 const LEAST_SCORE: f32 = 0.05;
@@ -63,12 +63,12 @@ pub struct RidgeParts {
     pub reach: Array1<f32>,
 }
 
-/// What a [`Ridge`] makes of one sample.
+/// A [`Ridge`]'s class scores and novelty score for one sample.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Response {
     /// Near 1 for the sample's class, and near 0 for the others.
     pub scores: Scores,
-    /// The squared distance to the nearest landmark of the best class, over that class's reach
+    /// Novelty: the squared distance to the best class's nearest landmark, over that class's reach
     /// and the square root of its score. A little above 1 is usual for a trained class.
     pub strangeness: f32,
 }
@@ -76,7 +76,7 @@ pub struct Response {
 /// A kernel ridge classifier. It is solved directly, so there is nothing to converge.
 ///
 /// ```
-/// use ndarray::array;
+/// use sagoma_learn::ndarray::array;
 /// use sagoma_learn::RidgeParams;
 ///
 /// let samples = array![[0.0, 0.0], [0.0, 1.0], [5.0, 0.0], [5.0, 1.0], [9.0, 9.0], [8.0, 9.0]];
@@ -128,10 +128,11 @@ impl Ridge {
         check::input(samples, self.features())?;
         let RidgeParts { origin, step, gamma, ref mirror, ref weights, .. } = self.parts;
         let (landmarks, norms) = (self.parts.landmarks.view(), &self.norms);
-        let ruler = Ruler { landmarks, norms, origin, step, mirror: mirror.as_ref() };
+        let quantised =
+            QuantisedLandmarks { landmarks, norms, origin, step, mirror: mirror.as_ref() };
         let mut responses = Vec::with_capacity(samples.nrows());
         for samples in samples.axis_chunks_iter(Axis(0), landmarks::BATCH_ROWS) {
-            let distances: Distances = ruler.measure(samples);
+            let distances: Distances = quantised.measure(samples);
             let (kernel, nearest) = (distances.kernel(gamma), distances.nearest());
             for (kernel, nearest) in kernel.rows().into_iter().zip(nearest.rows()) {
                 // Summed in double precision, as the weights are large and nearly cancel.

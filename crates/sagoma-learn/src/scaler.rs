@@ -63,7 +63,7 @@ pub struct ScalerParts {
 /// It is computed directly, so it has no seed and nothing to converge.
 ///
 /// ```
-/// use ndarray::array;
+/// use sagoma_learn::ndarray::array;
 /// use sagoma_learn::ScalerParams;
 ///
 /// let scaler = ScalerParams::default().train(array![[1.0, 7.0], [5.0, 7.0]].view())?;

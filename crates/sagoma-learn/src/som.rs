@@ -22,7 +22,7 @@ pub use lattice::Lattice;
 pub use params::{SomParams, SomRule};
 pub use winners::Winners;
 
-use crate::kernel::{Anchors, map_rows, stack};
+use crate::kernel::{ReferencePoints, map_rows, stack};
 use crate::linfa_traits::transformer;
 use crate::stored::stored;
 use crate::{Convergence, Error, check};
@@ -43,14 +43,14 @@ pub struct SomParts {
 /// Kohonen's self-organising map: prototypes on a lattice, with like ones near each other.
 ///
 /// The winner of a sample `p` is the unit with the nearest prototype. A unit at distance `r` from
-/// the winner on the lattice feels it by `h = exp(-r² / 2s²)`, where the radius `s` shrinks from
+/// the winner on the lattice has the weight `h = exp(-r² / 2s²)`, where the radius `s` shrinks from
 /// pass to pass. [`SomRule`] says how prototypes then move. They start as random samples.
 ///
 /// Samples are rows of floats, or [`BinaryRows`], for which every step is several times faster
 /// and gives the same result up to rounding.
 ///
 /// ```
-/// use ndarray::array;
+/// use sagoma_learn::ndarray::array;
 /// use sagoma_learn::{Lattice, SomParams};
 ///
 /// let samples = array![[0.0, 0.0], [0.0, 0.2], [5.0, 5.0], [5.0, 5.2]];
@@ -68,7 +68,7 @@ pub struct SomParts {
 pub struct Som {
     parts: SomParts,
     // Each is as large as the prototypes, and most maps meet only one kind of sample.
-    anchors: OnceLock<Anchors>,
+    references: OnceLock<ReferencePoints>,
     run_tables: OnceLock<RunTables>,
 }
 
@@ -79,7 +79,7 @@ impl Som {
         check::matrix("prototypes", parts.prototypes.view())?;
         check::count("prototypes", parts.lattice.units(), parts.prototypes.nrows())?;
         parts.convergence.validate()?;
-        Ok(Self { parts, anchors: OnceLock::new(), run_tables: OnceLock::new() })
+        Ok(Self { parts, references: OnceLock::new(), run_tables: OnceLock::new() })
     }
 
     /// How the units are laid out.
@@ -105,8 +105,8 @@ impl Som {
     /// The squared Euclidean distance from each row to each prototype.
     pub fn squared_distances(&self, samples: ArrayView2<'_, f32>) -> Result<Array2<f32>, Error> {
         check::input(samples, self.features())?;
-        let anchors = self.anchors();
-        Ok(map_rows(samples, self.lattice().units(), |samples| anchors.measure(samples)))
+        let references = self.references();
+        Ok(map_rows(samples, self.lattice().units(), |samples| references.measure(samples)))
     }
 
     /// [`Som::squared_distances`] for binary samples.
@@ -119,9 +119,9 @@ impl Som {
     /// Where each row falls on the map, which gives hit maps and the measures of a map's quality.
     pub fn winners(&self, samples: ArrayView2<'_, f32>) -> Result<Winners, Error> {
         check::input(samples, self.features())?;
-        let anchors = self.anchors();
+        let references = self.references();
         let measure =
-            |rows| anchors.measure(samples.slice_axis(ndarray::Axis(0), From::from(rows)));
+            |rows| references.measure(samples.slice_axis(ndarray::Axis(0), From::from(rows)));
         Ok(Winners::find(self.lattice(), samples.nrows(), measure))
     }
 
@@ -133,8 +133,9 @@ impl Som {
     }
 
     // Neither of these may use threads: one that waited there could steal work that waits for it.
-    fn anchors(&self) -> &Anchors {
-        self.anchors.get_or_init(|| Anchors::new(InstructionSet::preferred(), self.prototypes()))
+    fn references(&self) -> &ReferencePoints {
+        self.references
+            .get_or_init(|| ReferencePoints::new(InstructionSet::preferred(), self.prototypes()))
     }
 
     fn run_tables(&self) -> &RunTables {

@@ -41,7 +41,7 @@ pub struct SvmParts {
 /// measures each distance once. [Standardise](crate::Scaler) the features first.
 ///
 /// ```
-/// use ndarray::array;
+/// use sagoma_learn::ndarray::array;
 /// use sagoma_learn::SvmParams;
 ///
 /// let samples = array![[-2.0], [-1.8], [0.0], [0.1], [1.9], [2.0]];

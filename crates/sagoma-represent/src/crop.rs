@@ -1,17 +1,16 @@
-//! Bringing silhouettes of any place and size onto a common grid.
+//! Normalising silhouettes for position and scale.
 
-mod steady;
+mod stabilised;
 
 use ndarray::Array2;
 use sagoma_core::{Point, Sighting, Silhouette, Size, Timed};
 use serde::{Deserialize, Serialize};
 
-/// A box in a frame, whose edges may cut through pixels.
+/// A region of interest with sub-pixel edges.
 ///
 /// ```
-/// use ndarray::{Array2, array};
-/// use sagoma_core::{Mask, Point, Silhouette};
-/// use sagoma_represent::Crop;
+/// use sagoma_represent::ndarray::{Array2, array};
+/// use sagoma_represent::{Crop, Mask, Point, Silhouette};
 ///
 /// let silhouette = Silhouette::from_mask(&Mask::from_picture(".###
 ///                                                             ..##"));
@@ -80,7 +79,7 @@ fn add_step(row: &mut [f32], position: f32, height: f32) {
     }
 }
 
-/// What descriptors of shape keep of a frame.
+/// A silhouette and the frame's size: the per-frame feature of shape descriptors.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outline {
     /// The person's pixels.
@@ -133,7 +132,7 @@ impl Framing {
                 }
                 bodies().map(|body| Crop { centre: body.centroid(), width, height }).collect()
             }
-            Self::Steady => steady::crops(bodies()),
+            Self::Steady => stabilised::crops(bodies()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! How long a repeated action takes to come round.
+//! Period estimation.
 
 use ndarray::{ArrayView2, s};
 
@@ -20,7 +20,7 @@ const NEAR_DEEPEST: f64 = 0.1;
 /// ```
 ///
 /// ```
-/// use ndarray::Array2;
+/// use sagoma_represent::ndarray::Array2;
 /// use sagoma_represent::cycle_length;
 ///
 /// let width = Array2::from_shape_fn((50, 1), |(frame, _)| (frame % 12) as f32);

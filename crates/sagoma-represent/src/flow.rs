@@ -18,25 +18,26 @@ use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 use sagoma_core::{FramePair, InstructionSet, PixelFormat, Point, Rect};
 
-use field::Field;
+use field::FlowField;
 use plane::Plane;
 
 /// Three levels follow a shift of about six pixels of the finest.
 const LEVELS: usize = 3;
 /// Frames further apart than this, in seconds, get one more level.
-const BRISK: f32 = 0.06;
+const LONG_INTERVAL: f32 = 0.06;
 /// A level needs an inner cell.
 const SMALLEST_SIDE: usize = 6;
 /// Contrast under this, in grey levels, is only noise.
 const LEAST_CONTRAST: f32 = 4.0;
-/// A cell has changed if it differs this many times more than the calmest third of the region…
+/// A cell has changed if it differs this many times more than the least changed third of the
+/// region…
 const NOISE_MULTIPLE: f32 = 3.0;
 /// …and by this share of the contrast besides.
-const FAINT: f32 = 0.05;
+const MIN_CHANGE: f32 = 0.05;
 /// A further change of this share of the contrast gives a cell its full weight.
-const CLEAR: f32 = 0.2;
+const FULL_WEIGHT_CHANGE: f32 = 0.2;
 
-/// The motion of one cell of a picture.
+/// The optical flow of one cell of a picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FlowVector {
     /// The middle of the cell in the later frame.
@@ -54,8 +55,7 @@ pub struct FlowVector {
 /// least six blocks wide and high.
 ///
 /// ```
-/// use sagoma_core::{FramePair, Mask, Size};
-/// use sagoma_represent::optical_flow;
+/// use sagoma_represent::{FramePair, Mask, Size, optical_flow};
 ///
 /// let size = Size::new(48, 48);
 /// let square = |left: usize| {
@@ -89,16 +89,16 @@ fn flow_with(
 
 #[simd]
 fn estimate<S: Simd>(_: S, frames: &FramePair<'_>, region: Rect, pitch: usize) -> Vec<FlowVector> {
-    let before = Plane::shrunk(&frames.before, region, pitch);
-    let mut pyramid = vec![[before, Plane::shrunk(&frames.after, region, pitch)]];
+    let before = Plane::downsampled(&frames.before, region, pitch);
+    let mut pyramid = vec![[before, Plane::downsampled(&frames.after, region, pitch)]];
     while let Some([before, after]) = pyramid.last()
-        && pyramid.len() < LEVELS + usize::from(frames.seconds > BRISK)
+        && pyramid.len() < LEVELS + usize::from(frames.seconds > LONG_INTERVAL)
         && after.width.min(after.height) >= 2 * SMALLEST_SIDE
     {
         pyramid.push([before.halved(), after.halved()]);
     }
     let contrast = pyramid[pyramid.len() - 1][1].contrast().max(LEAST_CONTRAST);
-    let mut field = Field::still();
+    let mut field = FlowField::still();
     for [before, after] in pyramid.iter().rev() {
         field = field.refined(before, after, contrast);
     }
@@ -106,7 +106,7 @@ fn estimate<S: Simd>(_: S, frames: &FramePair<'_>, region: Rect, pitch: usize) -
     let [before, after] = &pyramid[0];
     let values = before.values.iter().zip(&after.values).map(|(a, b)| (a - b).abs()).collect();
     let change = Plane { values, ..*after }.halved();
-    let noise = NOISE_MULTIPLE * change.lower_third() + FAINT * contrast;
+    let noise = NOISE_MULTIPLE * change.lower_third() + MIN_CHANGE * contrast;
     let (cell, speed) = (2.0 * pitch as f32, pitch as f32 / frames.seconds);
     let middle = |origin: usize, index: usize| origin as f32 + (index as f32 + 0.5) * cell;
     let mut vectors = Vec::new();
@@ -116,7 +116,7 @@ fn estimate<S: Simd>(_: S, frames: &FramePair<'_>, region: Rect, pitch: usize) -
             vectors.push(FlowVector {
                 at: Point { x: middle(region.x, x), y: middle(region.y, y) },
                 velocity: field.shift(x, y).map(|shift| shift * speed),
-                weight: cell * cell * ((change - noise) / (CLEAR * contrast)).min(1.0),
+                weight: cell * cell * ((change - noise) / (FULL_WEIGHT_CHANGE * contrast)).min(1.0),
             });
         }
     }

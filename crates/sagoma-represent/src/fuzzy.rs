@@ -19,7 +19,7 @@ pub enum Norm {
     L2,
 }
 
-/// Turns distances from prototypes into degrees of belonging to them.
+/// Fuzzy vector quantisation: turns distances from prototypes into memberships.
 ///
 /// ```text
 /// d_k = ‖p − w_k‖ ^ (−2 / (m − 1))       u = d / ‖d‖       action vector = mean of u over postures
@@ -30,7 +30,7 @@ pub enum Norm {
 /// whole membership.
 ///
 /// ```
-/// use ndarray::array;
+/// use sagoma_represent::ndarray::array;
 /// use sagoma_represent::{Fuzzifier, Norm};
 ///
 /// let fuzzifier = Fuzzifier { fuzziness: 2.0, norm: Norm::L1 };

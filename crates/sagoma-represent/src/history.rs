@@ -1,53 +1,53 @@
-//! Images that gather masks over time.
+//! Motion history images (MHI) and the average silhouette.
 
+mod accumulator;
 mod descriptor;
-mod trail;
 
 use ndarray::{Array2, ArrayView2, s};
 use sagoma_core::{Mask, Size, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use self::accumulator::{Accumulator, Step};
 pub use self::descriptor::{EmhiDescriptor, EmhiSettings, Scaling};
-use self::trail::{Step, Trail};
 use crate::Error;
 use crate::error::{check_positive, check_setting};
 
 /// Taken off the energy at each step, so that it reaches 0 and never becomes a slow subnormal.
 const ENERGY_LEAK: f32 = 1e-12;
 
-/// The motion history image: 1 where the mask is set, fading evenly to 0 over a fixed time.
+/// The motion history image (MHI): 1 where the mask is set, fading evenly to 0 over a fixed time.
 ///
 /// ```text
 /// H_t = 1 where M_t is set, and max(0, H_(t−1) − Δt / duration) elsewhere
 /// ```
 ///
 /// ```
-/// use sagoma_core::{Mask, Size, Timestamp};
-/// use sagoma_represent::Mhi;
+/// use sagoma_represent::{Mask, Mhi, Size, Timestamp};
+/// use sagoma_represent::ndarray::array;
 ///
 /// let mut history = Mhi::new(Size::new(4, 1), 2.0)?;
 /// for (frame, picture) in ["#...", ".#..", "..#."].into_iter().enumerate() {
 ///     history.update(&Mask::from_picture(picture), Timestamp::of_frame(frame, 2.0))?;
 /// }
-/// assert_eq!(history.image(), ndarray::array![[0.5, 0.75, 1.0, 0.0]]);
+/// assert_eq!(history.image(), array![[0.5, 0.75, 1.0, 0.0]]);
 /// # Ok::<(), sagoma_represent::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Mhi {
     duration: f32,
-    trail: Trail,
+    accumulator: Accumulator,
 }
 
 impl Mhi {
     /// A blank history of masks of `size`, which remembers `duration` seconds.
     pub fn new(size: Size, duration: f32) -> Result<Self, Error> {
         check_positive("duration", duration)?;
-        Ok(Self { duration, trail: Trail::new(size)? })
+        Ok(Self { duration, accumulator: Accumulator::new(size)? })
     }
 
     /// Takes in the next mask.
     pub fn update(&mut self, mask: &Mask, time: Timestamp) -> Result<(), Error> {
-        self.trail.update(mask, time, |elapsed| {
+        self.accumulator.update(mask, time, |elapsed| {
             let loss = elapsed.unwrap_or(0.0) as f32 / self.duration;
             Step { keep: 1.0, loss, gain: 1.0, ceiling: 1.0 }
         })
@@ -55,11 +55,11 @@ impl Mhi {
 
     /// The history, by row and column.
     pub fn image(&self) -> ArrayView2<'_, f32> {
-        self.trail.image()
+        self.accumulator.image()
     }
 }
 
-/// How fast an [`Emhi`] forgets. The default is that of Chiu and Tsai (2012).
+/// The decay rate of an [`Emhi`]. The default is that of Chiu and Tsai (2012).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct EmhiDecay {
@@ -110,38 +110,39 @@ impl EmhiDecay {
 #[derive(Clone, Debug)]
 pub struct Emhi {
     decay: EmhiDecay,
-    trail: Trail,
+    accumulator: Accumulator,
 }
 
 impl Emhi {
     /// A blank history of masks of `size`.
     pub fn new(size: Size, decay: EmhiDecay) -> Result<Self, Error> {
         decay.validate()?;
-        Ok(Self { decay, trail: Trail::new(size)? })
+        Ok(Self { decay, accumulator: Accumulator::new(size)? })
     }
 
     /// Takes in the next mask.
     pub fn update(&mut self, mask: &Mask, time: Timestamp) -> Result<(), Error> {
-        self.trail.update(mask, time, |elapsed| self.decay.step(elapsed))
+        self.accumulator.update(mask, time, |elapsed| self.decay.step(elapsed))
     }
 
     /// The energy, by row and column.
     pub fn image(&self) -> ArrayView2<'_, f32> {
-        self.trail.image()
+        self.accumulator.image()
     }
 }
 
-/// The share of the masks in which each pixel is set, by row and column.
+/// The average silhouette: the share of the masks in which each pixel is set, by row and column.
 ///
 /// ```text
 /// A(x, y) = (1 / T) Σ_t M_t(x, y)
 /// ```
 ///
 /// ```
-/// use sagoma_core::Mask;
+/// use sagoma_represent::Mask;
+/// use sagoma_represent::ndarray::array;
 ///
 /// let masks = ["##.", ".#."].map(Mask::from_picture);
-/// assert_eq!(sagoma_represent::average_image(&masks)?, ndarray::array![[0.5, 1.0, 0.0]]);
+/// assert_eq!(sagoma_represent::average_image(&masks)?, array![[0.5, 1.0, 0.0]]);
 /// # Ok::<(), sagoma_represent::Error>(())
 /// ```
 pub fn average_image(masks: &[Mask]) -> Result<Array2<f32>, Error> {

@@ -1,17 +1,17 @@
 //! Descriptors of human motion: postures, motion history, affine moments and motion templates.
 //!
 //! Every part works alone, on masks, silhouettes or your own arrays. Those whose name ends in
-//! `Descriptor` put parts together to sum up a window of time, as a [`sagoma_core::Descriptor`].
+//! `Descriptor` put parts together to sum up a window of time, as a [`Descriptor`].
 //!
 //! | Representation | Parts | Over a window |
 //! |---|---|---|
 //! | Postures | [`Crop`], [`Posture`], [`Fuzzifier`] | [`PostureDescriptor`] |
+//! | HOG and HOF | [`optical_flow`], [`Glimpse`] | [`MotionTemplates`] |
 //! | Motion history | [`Mhi`], [`Emhi`], [`average_image`] | [`EmhiDescriptor`] |
 //! | Affine moments | [`PlaneMoments`], [`VolumeMoments`], [`cycle_length`] | [`MomentDescriptor`] |
 //!
 //! ```
-//! use sagoma_core::{Mask, Timestamp};
-//! use sagoma_represent::{Emhi, EmhiDecay, PlaneMoments};
+//! use sagoma_represent::{Emhi, EmhiDecay, Mask, PlaneMoments, Timestamp};
 //!
 //! let upright = Mask::from_picture(".##..
 //!                                   .##..
@@ -54,5 +54,10 @@ pub use moments::{
     Anchor, BodyMoments, BodyPart, MomentDescriptor, MomentSettings, PlaneMoments, Span,
     VolumeMoments,
 };
+pub use ndarray;
 pub use posture::{Posture, PostureDescriptor, PostureSettings};
+pub use sagoma_core::{
+    Descriptor, Frame, FrameBuf, FramePair, Joint, Keypoint, Mask, PixelFormat, Point, Rect, Run,
+    Sighting, Silhouette, Size, Skeleton, Timed, Timestamp,
+};
 pub use templates::{Glimpse, MotionTemplates};

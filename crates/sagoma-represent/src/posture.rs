@@ -8,16 +8,17 @@ use crate::error::{check_positive, check_setting};
 use crate::{Error, Framing, Outline, window};
 
 const WORD: usize = u64::BITS as usize;
-/// Finer than any silhouette is worth, and small enough for a lattice of prototypes to fit in memory.
+/// Finer than any silhouette is worth, and small enough for a lattice of prototypes to fit in
+/// memory.
 const LONGEST_SIDE: usize = 128;
 
-/// A binary picture read column by column: the cell at `(x, y)` is bit `x × height + y`.
+/// A posture vector: a binary image by columns, whose cell `(x, y)` is bit `x × height + y`.
 ///
 /// An upright body has fewer runs down its columns than along its rows, which suits learners that
 /// work run by run.
 ///
 /// ```
-/// use ndarray::array;
+/// use sagoma_represent::ndarray::array;
 /// use sagoma_represent::Posture;
 ///
 /// let posture = Posture::from_image(array![[1.0, 0.2], [0.7, 0.9]].view());
@@ -158,7 +159,9 @@ impl Descriptor for PostureDescriptor {
         };
         let lag = change_seconds.map(|seconds| window::steps(frames, seconds));
         let postures = window::spread(frames.len(), most_postures).map(|index| match lag {
-            Some(lag) => posture(index).with_change_from(&posture(window::partner(index, lag))),
+            Some(lag) => {
+                posture(index).with_change_from(&posture(window::reference_frame(index, lag)))
+            }
             None => posture(index),
         });
         (!frames.is_empty()).then(|| postures.collect())

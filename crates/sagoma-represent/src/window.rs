@@ -21,7 +21,7 @@ pub(crate) fn steps<T>(window: &[Timed<T>], seconds: f32) -> usize {
 
 /// The frame to compare frame `index` with to see what moved: `lag` frames earlier, or as near
 /// to that as the window allows.
-pub(crate) fn partner(index: usize, lag: usize) -> usize {
+pub(crate) fn reference_frame(index: usize, lag: usize) -> usize {
     index.saturating_sub(lag)
 }
 

@@ -95,9 +95,9 @@ impl Action {
             Self::Run => vigorous(run(TAU * cycles)),
             Self::JumpInPlace => vigorous(jump(&BOUNCE, cycles.fract())),
             Self::JumpForward => vigorous(jump(&LEAP, cycles.fract())),
-            Self::Bend => vigorous(through(&BEND, cycles.fract())),
-            Self::Sit => through(&SIT, cycles),
-            Self::Fall => through(&FALL, cycles),
+            Self::Bend => vigorous(interpolate(&BEND, cycles.fract())),
+            Self::Sit => interpolate(&SIT, cycles),
+            Self::Fall => interpolate(&FALL, cycles),
             Self::Wave => wave(TAU * cycles, figure.vigour),
         };
         let pose = Pose { bend: pose.bend + figure.stoop, ..pose };
@@ -111,7 +111,7 @@ impl fmt::Display for Action {
     }
 }
 
-/// A bump of height 1 each turn, centred on `at` radians.
+/// A von Mises pulse of height 1 each turn, centred on `at` radians.
 fn pulse(angle: f32, at: f32, sharpness: f32) -> f32 {
     (sharpness * ((angle - at).cos() - 1.0)).exp()
 }
@@ -149,11 +149,11 @@ fn jump(keys: &[(f32, Pose)], phase: f32) -> Pose {
     const TAKE_OFF: f32 = 0.42;
     const HEIGHT: f32 = 0.14;
     let flight = ((phase - TAKE_OFF) / (1.0 - TAKE_OFF)).max(0.0);
-    Pose { lift: 4.0 * HEIGHT * flight * (1.0 - flight), carried: 0.6, ..through(keys, phase) }
+    Pose { lift: 4.0 * HEIGHT * flight * (1.0 - flight), carried: 0.6, ..interpolate(keys, phase) }
 }
 
 /// Eases from each key pose to the next, and holds the last.
-fn through(keys: &[(f32, Pose)], phase: f32) -> Pose {
+fn interpolate(keys: &[(f32, Pose)], phase: f32) -> Pose {
     match keys.array_windows().find(|[_, next]| phase < next.0) {
         Some([from, to]) => from.1.towards(&to.1, ease((phase - from.0) / (to.0 - from.0))),
         None => keys[keys.len() - 1].1,

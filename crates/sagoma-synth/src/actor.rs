@@ -3,7 +3,7 @@
 use crate::pose::Pose;
 use crate::{Action, Figure, Vector, ease};
 
-/// Seconds in which one action melts into the next.
+/// Seconds in which one action blends into the next.
 const BLEND: f32 = 0.3;
 /// The same after sitting or lying on the floor.
 const GETTING_UP: f32 = 1.2;
@@ -22,7 +22,7 @@ pub struct Step {
     pub heading: f32,
 }
 
-/// A figure who does one thing after another. The last action goes on past the script's end.
+/// An animated figure with a script of actions. The last action goes on past the script's end.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Actor {
     pub(crate) figure: Figure,
@@ -32,7 +32,7 @@ pub struct Actor {
 }
 
 /// An actor at one moment.
-pub(crate) struct Stance {
+pub(crate) struct BodyState {
     pub(crate) pose: Pose,
     pub(crate) position: Vector,
     pub(crate) heading: f32,
@@ -68,7 +68,7 @@ impl Actor {
     /// Moves the start so that the script so far is halfway along its way at the present start.
     #[must_use]
     pub fn centred(mut self) -> Self {
-        self.origin -= (self.stance(self.duration()).position - self.origin) / 2.0;
+        self.origin -= (self.state(self.duration()).position - self.origin) / 2.0;
         self
     }
 
@@ -82,8 +82,9 @@ impl Actor {
         self.script.last().map_or(0.0, |step| step.end)
     }
 
-    pub(crate) fn stance(&self, seconds: f64) -> Stance {
-        let mut stance = Stance { pose: Pose::REST, position: self.origin, heading: self.heading };
+    pub(crate) fn state(&self, seconds: f64) -> BodyState {
+        let mut state =
+            BodyState { pose: Pose::REST, position: self.origin, heading: self.heading };
         let begun = self.script.iter().skip(1).take_while(|step| step.start <= seconds).count();
         let steps = &self.script[..self.script.len().min(begun + 1)];
         let mut blend = None;
@@ -92,14 +93,14 @@ impl Actor {
             let elapsed = (until - step.start).max(0.0) as f32;
             let (sin, cos) = step.heading.to_radians().sin_cos();
             let share = blend.map_or(1.0, |blend| ease(elapsed / blend));
-            let turn = (step.heading - stance.heading + 180.0).rem_euclid(360.0) - 180.0;
-            stance.position +=
+            let turn = (step.heading - state.heading + 180.0).rem_euclid(360.0) - 180.0;
+            state.position +=
                 Vector::new(sin, 0.0, cos) * step.action.travel(&self.figure, elapsed);
-            stance.pose = stance.pose.towards(&step.action.pose(&self.figure, elapsed), share);
-            stance.heading += share * turn;
+            state.pose = state.pose.towards(&step.action.pose(&self.figure, elapsed), share);
+            state.heading += share * turn;
             let on_the_floor = matches!(step.action, Action::Sit | Action::Fall);
             blend = Some(if on_the_floor { GETTING_UP } else { BLEND });
         }
-        stance
+        state
     }
 }

@@ -1,8 +1,9 @@
-//! From joint angles to solids in the world. Lengths here are shares of the figure's height.
+//! Forward kinematics, from joint angles to capsules. Lengths here are shares of the figure's
+//! height.
 
 use nalgebra::Rotation3;
 
-use crate::actor::Stance;
+use crate::actor::BodyState;
 use crate::pose::{Limb, Pose};
 use crate::{Colour, Figure, Vector};
 
@@ -14,35 +15,35 @@ const UPPER_ARM: f32 = 0.17;
 const FOREARM: f32 = 0.145;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Ball {
+pub(crate) struct Sphere {
     pub(crate) centre: Vector,
     pub(crate) radius: f32,
 }
 
-/// The solid that a ball sweeps as it moves and grows from one end to the other.
+/// The solid that a sphere sweeps as it moves and grows from one end to the other.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Capsule {
-    pub(crate) ends: [Ball; 2],
+    pub(crate) ends: [Sphere; 2],
     pub(crate) colour: Colour,
 }
 
 /// Adds the capsules of a figure to `solids`.
-pub(crate) fn build(figure: &Figure, stance: &Stance, solids: &mut Vec<Capsule>) {
-    let (pose, first) = (&stance.pose, solids.len());
+pub(crate) fn build(figure: &Figure, state: &BodyState, solids: &mut Vec<Capsule>) {
+    let (pose, first) = (&state.pose, solids.len());
     let mut body = Body { figure, solids };
     let hips = forward(pose.pitch);
     let ankles = [0, 1].map(|side| body.leg(hips, outward(side), pose.legs[side]));
     body.upper(hips, pose);
 
     let solids = &mut solids[first..];
-    let balls = solids.iter().flat_map(|capsule| capsule.ends);
-    let lowest = balls.map(|ball| ball.centre.y - ball.radius).fold(f32::MAX, f32::min);
+    let spheres = solids.iter().flat_map(|capsule| capsule.ends);
+    let lowest = spheres.map(|sphere| sphere.centre.y - sphere.radius).fold(f32::MAX, f32::min);
     let feet = (ankles[0].z + ankles[1].z) / 2.0;
     let shift = Vector::new(0.0, pose.lift - lowest, (pose.carried - 1.0) * feet);
-    let heading = leftward(stance.heading);
-    for ball in solids.iter_mut().flat_map(|capsule| &mut capsule.ends) {
-        ball.centre = stance.position + heading * (ball.centre + shift) * figure.height;
-        ball.radius *= figure.height;
+    let heading = leftward(state.heading);
+    for sphere in solids.iter_mut().flat_map(|capsule| &mut capsule.ends) {
+        sphere.centre = state.position + heading * (sphere.centre + shift) * figure.height;
+        sphere.radius *= figure.height;
     }
 }
 
@@ -54,13 +55,13 @@ struct Body<'a> {
 
 impl Body<'_> {
     fn add(&mut self, from: (Vector, f32), to: (Vector, f32), colour: Colour) {
-        let ends = [from, to].map(|(centre, radius)| Ball { centre, radius });
+        let ends = [from, to].map(|(centre, radius)| Sphere { centre, radius });
         self.solids.push(Capsule { ends, colour });
     }
 
     /// Returns the ankle.
     fn leg(&mut self, hips: Rotation, side: f32, leg: Limb) -> Vector {
-        let Figure { girth, legs, looks, .. } = self.figure;
+        let Figure { girth, legs, appearance, .. } = self.figure;
         let bone = Vector::new(0.0, -(legs - ANKLE_HEIGHT) / 2.0, 0.0);
         let thigh = hips * forward(-leg.swing) * sideways(side * leg.spread);
         let shin = thigh * forward(leg.flex);
@@ -68,15 +69,15 @@ impl Body<'_> {
         let hip = hips * Vector::new(side * 0.045 * girth, 0.0, 0.0);
         let knee = hip + thigh * bone;
         let ankle = knee + shin * bone;
-        self.add((hip, 0.054 * girth), (knee, 0.036 * girth), looks.trousers);
-        self.add((knee, 0.034 * girth), (ankle, 0.023 * girth), looks.shins);
+        self.add((hip, 0.054 * girth), (knee, 0.036 * girth), appearance.trousers);
+        self.add((knee, 0.034 * girth), (ankle, 0.023 * girth), appearance.shins);
         let [heel, toe] = [-0.01, 0.085].map(|z| ankle + foot * Vector::new(0.0, -0.018, z));
-        self.add((heel, 0.025), (toe, 0.02), looks.shoes);
+        self.add((heel, 0.025), (toe, 0.02), appearance.shoes);
         ankle
     }
 
     fn upper(&mut self, hips: Rotation, pose: &Pose) {
-        let Figure { girth, legs, looks, .. } = self.figure;
+        let Figure { girth, legs, appearance, .. } = self.figure;
         // The back curves: its lower half bends less than its upper half.
         let half = (SHOULDER_HEIGHT - legs) / 2.0;
         let belly = hips * forward(0.85 * pose.bend);
@@ -90,36 +91,36 @@ impl Body<'_> {
             let low = belly * Vector::new(column * 0.036 * girth, 0.045, 0.0);
             let middle = waist + belly * Vector::new(column * 0.028 * girth, 0.0, 0.0);
             let high = collar + chest * Vector::new(column * 0.045 * girth, -0.032, 0.004);
-            self.add((low, 0.059 * girth), (middle, 0.056 * girth), looks.shirt);
-            self.add((middle, 0.056 * girth), (high, 0.062 * girth), looks.shirt);
+            self.add((low, 0.059 * girth), (middle, 0.056 * girth), appearance.shirt);
+            self.add((middle, 0.056 * girth), (high, 0.062 * girth), appearance.shirt);
         }
         for (side, arm) in pose.arms.into_iter().enumerate() {
             let shoulder = collar + chest * Vector::new(outward(side) * across, -0.004, 0.0);
             let nape = collar + chest * Vector::new(0.0, 0.012, -0.004);
-            self.add((nape, 0.032), (shoulder, 0.033 * girth), looks.shirt);
+            self.add((nape, 0.032), (shoulder, 0.033 * girth), appearance.shirt);
             self.arm(shoulder, chest, outward(side), arm);
         }
         self.head(collar, chest * forward(-0.25 * pose.bend));
     }
 
     fn arm(&mut self, shoulder: Vector, chest: Rotation, side: f32, arm: Limb) {
-        let Figure { girth, looks, .. } = self.figure;
+        let Figure { girth, appearance, .. } = self.figure;
         let upper = chest * sideways(side * arm.spread) * forward(-arm.swing);
         let lower = upper * sideways(side * arm.tip) * forward(-arm.flex);
         let elbow = shoulder + upper * Vector::new(0.0, -UPPER_ARM, 0.0);
         let [wrist, fingers] = [0.0, 0.055].map(|y| elbow + lower * Vector::y() * -(FOREARM + y));
-        self.add((shoulder, 0.033 * girth), (elbow, 0.026 * girth), looks.shirt);
-        self.add((elbow, 0.024 * girth), (wrist, 0.018 * girth), looks.forearms);
-        self.add((wrist, 0.016), (fingers, 0.021), looks.skin);
+        self.add((shoulder, 0.033 * girth), (elbow, 0.026 * girth), appearance.shirt);
+        self.add((elbow, 0.024 * girth), (wrist, 0.018 * girth), appearance.forearms);
+        self.add((wrist, 0.016), (fingers, 0.021), appearance.skin);
     }
 
     fn head(&mut self, collar: Vector, head: Rotation) {
-        let looks = &self.figure.looks;
+        let appearance = &self.figure.appearance;
         let at = |y, z| collar + head * Vector::new(0.0, y, z);
-        self.add((at(0.03, 0.0), 0.024), (at(0.09, 0.006), 0.023), looks.skin);
-        self.add((at(0.102, 0.018), 0.042), (at(0.134, 0.012), 0.052), looks.skin);
-        let hair_tips = at(0.124 - looks.hair_length, -0.016 - 0.2 * looks.hair_length);
-        self.add((at(0.146, 0.001), 0.055), (hair_tips, 0.044), looks.hair);
+        self.add((at(0.03, 0.0), 0.024), (at(0.09, 0.006), 0.023), appearance.skin);
+        self.add((at(0.102, 0.018), 0.042), (at(0.134, 0.012), 0.052), appearance.skin);
+        let hair_tips = at(0.124 - appearance.hair_length, -0.016 - 0.2 * appearance.hair_length);
+        self.add((at(0.146, 0.001), 0.055), (hair_tips, 0.044), appearance.hair);
     }
 }
 

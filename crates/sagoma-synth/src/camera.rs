@@ -4,12 +4,12 @@ use nalgebra::Matrix3;
 use sagoma_core::Size;
 
 use crate::Vector;
-use crate::body::Ball;
+use crate::body::Sphere;
 
 /// The height above the origin that every camera looks at.
 const AIM: f32 = 1.0;
-/// What is nearer to the lens than this is not drawn.
-const NEAREST: f32 = 0.2;
+/// What is nearer to the camera than this is clipped.
+const NEAR_PLANE: f32 = 0.2;
 
 /// A fixed camera that looks at the middle of the floor.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,7 +36,7 @@ impl Default for Camera {
 
 /// A camera's projection.
 #[derive(Clone, Debug)]
-pub(crate) struct Lens {
+pub(crate) struct Projection {
     pub(crate) position: Vector,
     /// From the world's axes to the picture's: right, down and away.
     pub(crate) rotation: Matrix3<f32>,
@@ -44,7 +44,7 @@ pub(crate) struct Lens {
     centre: [f32; 2],
 }
 
-impl Lens {
+impl Projection {
     pub(crate) fn new(camera: &Camera) -> Self {
         let (sin, cos) = camera.azimuth.to_radians().sin_cos();
         let position = Vector::new(camera.distance * sin, camera.height, camera.distance * cos);
@@ -62,13 +62,13 @@ impl Lens {
         self.rotation.tr_mul(&along).normalize()
     }
 
-    /// A ball as the picture shows it: `x`, `y` and the radius in pixels, and `z` its depth.
-    pub(crate) fn project(&self, ball: Ball) -> Option<Ball> {
-        let seen = self.rotation * (ball.centre - self.position);
+    /// A sphere as the picture shows it: `x`, `y` and the radius in pixels, and `z` its depth.
+    pub(crate) fn project(&self, sphere: Sphere) -> Option<Sphere> {
+        let seen = self.rotation * (sphere.centre - self.position);
         let scale = self.focal_length / seen.z;
         let (x, y) = (self.centre[0] + scale * seen.x, self.centre[1] + scale * seen.y);
-        (seen.z > NEAREST)
-            .then(|| Ball { centre: Vector::new(x, y, seen.z), radius: scale * ball.radius })
+        (seen.z > NEAR_PLANE)
+            .then(|| Sphere { centre: Vector::new(x, y, seen.z), radius: scale * sphere.radius })
     }
 
     /// Metres that a pixel spans at `depth`.

@@ -1,4 +1,4 @@
-//! What sets one person apart from another.
+//! Body shape, appearance and style of movement.
 
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
@@ -23,7 +23,7 @@ const TROUSERS: &[[u8; 3]] =
     &[[44, 66, 122], [40, 42, 50], [66, 104, 160], [58, 84, 52], [104, 42, 56]];
 const SHOES: &[[u8; 3]] = &[[30, 30, 34], [72, 44, 28], [244, 244, 248]];
 
-/// A person: their build, their clothes and their way of moving.
+/// A body model: a person's build, clothes and style of movement.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Figure {
     /// Standing height in metres.
@@ -40,11 +40,11 @@ pub struct Figure {
     pub(crate) stoop: f32,
     /// The side that waves and reaches: 0 is left.
     pub(crate) hand: usize,
-    pub(crate) looks: Looks,
+    pub(crate) appearance: Appearance,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Looks {
+pub(crate) struct Appearance {
     pub(crate) skin: Colour,
     pub(crate) hair: Colour,
     pub(crate) shirt: Colour,
@@ -67,7 +67,7 @@ impl Figure {
                 let colour = choices.choose(&mut random).expect("no list is empty");
                 Colour::from(colour.map(f32::from))
             });
-        let looks = Looks {
+        let appearance = Appearance {
             skin,
             hair,
             shirt,
@@ -85,7 +85,7 @@ impl Figure {
             legs: random.gen_range(0.505..0.545),
             stoop: random.gen_range(-2.0..6.0),
             hand: usize::from(random.gen_bool(0.7)),
-            looks,
+            appearance,
         }
     }
 }

@@ -5,18 +5,18 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use sagoma_core::{Frame, FrameBuf, Mask, PixelFormat, Timestamp};
 
 use crate::body::{self, Capsule};
-use crate::camera::Lens;
+use crate::camera::Projection;
 use crate::raster::Raster;
-use crate::{Camera, Scene, backdrop};
+use crate::{Camera, Scene, background};
 
 /// Each row of each frame takes its noise from one of this many places in a table.
 const NOISE_STARTS: usize = 1 << 15;
 
-/// Renders any moment of a [`Scene`], in any order.
+/// The renderer of a [`Scene`] through one camera. It draws any moment, in any order.
 #[derive(Clone, Debug)]
 pub struct Film {
     scene: Scene,
-    lens: Lens,
+    projection: Projection,
     background: FrameBuf,
     noise: Vec<i8>,
     raster: Raster,
@@ -24,14 +24,14 @@ pub struct Film {
 
 impl Film {
     pub(crate) fn new(scene: Scene, camera: &Camera) -> Self {
-        let lens = Lens::new(camera);
+        let projection = Projection::new(camera);
         let mut random = Xoshiro256PlusPlus::seed_from_u64(scene.seed);
         // Three uniform numbers from -1 to 1 sum to a bell curve of variance 1.
-        let mut bell = || (0..3).map(|_| random.gen_range(-1.0..1.0)).sum::<f32>();
+        let mut gaussian = || (0..3).map(|_| random.gen_range(-1.0..1.0)).sum::<f32>();
         let length = NOISE_STARTS + 3 * camera.size.width;
-        let noise = (0..length).map(|_| (scene.noise * bell()).round() as i8).collect();
-        let background = backdrop::paint(scene.seed, &lens, camera.size);
-        Self { scene, lens, background, noise, raster: Raster::default() }
+        let noise = (0..length).map(|_| (scene.noise * gaussian()).round() as i8).collect();
+        let background = background::paint(scene.seed, &projection, camera.size);
+        Self { scene, projection, background, noise, raster: Raster::default() }
     }
 
     /// The scene with nobody in it and no noise.
@@ -43,12 +43,12 @@ impl Film {
     pub fn render(&mut self, time: Timestamp, frame: &mut FrameBuf, mask: &mut Mask) {
         let mut solids = Vec::<Capsule>::new();
         for actor in &self.scene.actors {
-            body::build(&actor.figure, &actor.stance(time.seconds()), &mut solids);
+            body::build(&actor.figure, &actor.state(time.seconds()), &mut solids);
         }
         self.background.view().convert_into(PixelFormat::Rgb, frame);
         mask.reset(frame.size());
-        self.raster.shadows(&solids, &self.lens, self.scene.shadow, frame);
-        self.raster.solids(&solids, &self.lens, frame, mask);
+        self.raster.shadows(&solids, &self.projection, self.scene.shadow, frame);
+        self.raster.solids(&solids, &self.projection, frame, mask);
 
         let mut random = Xoshiro256PlusPlus::seed_from_u64(self.scene.seed ^ time.nanos() as u64);
         for y in 0..frame.size().height {

@@ -5,8 +5,7 @@
 //! is that scene through one [`Camera`]. The same seeds always give the same pixels.
 //!
 //! ```
-//! use sagoma_core::{FrameBuf, Mask};
-//! use sagoma_synth::{Action, Actor, Camera, Figure, Scene};
+//! use sagoma_synth::{Action, Actor, Camera, Figure, FrameBuf, Mask, Scene};
 //!
 //! let actor = Actor::new(Figure::from_seed(7))
 //!     .at(-2.0, 0.0)
@@ -21,7 +20,7 @@
 //!     film.render(time, &mut frame, &mut mask);
 //!     assert!(!mask.is_empty());
 //! }
-//! # Ok::<(), sagoma_core::Error>(())
+//! # Ok::<(), sagoma_synth::Error>(())
 //! ```
 //!
 //! Lengths are in metres and angles in degrees. The origin is the middle of the floor; a camera
@@ -29,7 +28,7 @@
 
 mod action;
 mod actor;
-mod backdrop;
+mod background;
 mod body;
 mod camera;
 mod figure;
@@ -43,6 +42,10 @@ pub use actor::{Actor, Step};
 pub use camera::Camera;
 pub use figure::Figure;
 pub use film::Film;
+pub use sagoma_core::{
+    Error, Frame, FrameBuf, Joint, Keypoint, Mask, PixelFormat, Point, Rect, Size, Skeleton,
+    Timestamp,
+};
 pub use scene::Scene;
 
 /// A position or a direction, with `y` up.
@@ -50,7 +53,7 @@ type Vector = nalgebra::Vector3<f32>;
 /// Red, green and blue, from 0 to 255.
 type Colour = nalgebra::Vector3<f32>;
 
-/// Rises from 0 to 1 as `share` does, starting and ending at rest.
+/// Smoothstep: rises from 0 to 1 as `share` does, starting and ending at rest.
 fn ease(share: f32) -> f32 {
     let share = share.clamp(0.0, 1.0);
     share * share * (3.0 - 2.0 * share)

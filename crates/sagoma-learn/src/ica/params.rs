@@ -17,7 +17,7 @@ pub struct IcaParams {
     pub iterations: usize,
     /// The largest [residual](IcaParts::convergence) that counts as converged.
     pub tolerance: f32,
-    /// Chooses the first turn.
+    /// Chooses the initial rotation.
     pub seed: u64,
 }
 
@@ -46,7 +46,8 @@ impl IcaParams {
         check::records(images)?;
         let (white, rank) = whiten(images, self.components.unwrap_or(usize::MAX))?;
         let mut sources = if self.iterations == 0 { white } else { rotation::turn(self, white)? };
-        // The sign of a source is arbitrary. With this one, its rare large values are the bright ones.
+        // The sign of a source is arbitrary. With this one, its rare large values are the bright
+        // ones.
         for mut source in sources.rows_mut() {
             source *= source.fold(0.0, |skew, value| skew + value.powi(3)).signum();
         }

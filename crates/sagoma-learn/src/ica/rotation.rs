@@ -1,4 +1,4 @@
-//! Turning white rows into independent ones.
+//! The rotation from whitened rows to independent sources.
 
 use linfa::DatasetBase;
 use linfa::traits::{Fit, Predict};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::IcaParams;
 use crate::{Error, SymmetricEigen};
 
-/// The function `G` whose mean over a source FastICA drives away from its mean over a Gaussian.
+/// FastICA's contrast function `G`, whose mean measures a source's non-Gaussianity.
 ///
 /// Kurtosis is left out. On small whole-numbered data it can be exactly that of a Gaussian, where
 /// a step has no direction and linfa-ica panics.
@@ -56,7 +56,7 @@ pub(super) fn turn(params: &IcaParams, white: Array2<f64>) -> Result<Array2<f64>
     Ok(sources.reversed_axes() * length.sqrt())
 }
 
-/// `1 - |cos|` of the widest angle by which one more step would turn a source. linfa-ica does not
+/// `1 - |cos|` of the widest angle by which one more step would rotate a source. linfa-ica does not
 /// say whether it converged, and this is the measure that it stops on.
 pub(super) fn next_step(contrast: Contrast, sources: ArrayView2<'_, f64>) -> Result<f64, Error> {
     // In the sources' own coordinates the step is `E[g(s) sᵀ] - diag(E[g'(s)])`, made orthogonal.

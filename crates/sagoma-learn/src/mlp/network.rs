@@ -1,4 +1,4 @@
-//! The unit, and the forward pass of a layer.
+//! The activation function, and the forward pass of a layer.
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;

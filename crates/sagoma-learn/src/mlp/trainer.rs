@@ -21,7 +21,7 @@ pub(super) struct Trainer<'a> {
     velocities: Vec<PackedLayer>,
     /// The batch, then the outputs of each layer.
     signals: Vec<Panel>,
-    /// The step that each sample asks of the sum in each unit of one layer.
+    /// The backpropagated error of each sample at each unit of one layer, times the rate.
     deltas: Panel,
     earlier_deltas: Panel,
     transposed_weights: Panel,
@@ -126,7 +126,7 @@ fn add_rows<S: Simd>(simd: S, rows: &Panel, sums: &mut [Line]) {
     }
 }
 
-/// Takes the step in `velocity`, and leaves there what carries into the next.
+/// A momentum update: applies `velocity`, and decays it for the next step.
 #[simd]
 fn advance<S: Simd>(simd: S, weights: &mut Panel, velocity: &mut Panel, momentum: f32, decay: f32) {
     /// The velocity of a weight whose input stays at 0 would otherwise fade into slow subnormals.

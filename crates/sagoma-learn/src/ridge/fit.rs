@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
 
-use super::landmarks::{self, BATCH_ROWS, Mirror, Ruler};
+use super::landmarks::{self, BATCH_ROWS, Mirror, QuantisedLandmarks};
 use super::solve::{InverseRoot, product};
 use super::{Response, Ridge, RidgeParts};
 use crate::{Error, check};
@@ -88,7 +88,8 @@ impl RidgeParams {
             self.fit_ridge(samples, labels, groups)?;
         let mut responses = vec![None; labels.len()];
         for (group, members) in members_by(groups) {
-            // Leaving a group out leaves the residuals (G_gg)⁻¹ α_g, where G is the system's inverse.
+            // Leaving a group out leaves the residuals (G_gg)⁻¹ α_g, where G is the system's
+            // inverse.
             let columns = root.0.select(Axis(1), &members);
             let block = InverseRoot::of(product(columns.t(), columns.view()).view())?;
             let residuals = block.solve(weights.select(Axis(0), &members).view());
@@ -123,8 +124,9 @@ impl RidgeParams {
         let kept = samples.select(Axis(0), &chosen);
         let landmarks = kept.as_standard_layout().mapv(|v| landmarks::steps(v, origin, step) as u8);
         let (norms, mirror) = (&landmarks::norms(landmarks.view()), self.mirror.as_ref());
-        let ruler = Ruler { landmarks: landmarks.view(), norms, origin, step, mirror };
-        let among = ruler.measure(kept.view());
+        let quantised =
+            QuantisedLandmarks { landmarks: landmarks.view(), norms, origin, step, mirror };
+        let among = quantised.measure(kept.view());
         let nearest = among.nearest();
         let spread =
             nearest.fold(0.0, |sum, &square| sum + f64::from(square)) / nearest.len() as f64;
@@ -149,7 +151,7 @@ impl RidgeParams {
             (system, right) = (system * lambda, Array2::zeros((chosen.len(), classes)));
             for first in (0..labels.len()).step_by(BATCH_ROWS) {
                 let last = labels.len().min(first + BATCH_ROWS);
-                let kernel = ruler.measure(samples.slice(s![first..last, ..])).kernel(gamma);
+                let kernel = quantised.measure(samples.slice(s![first..last, ..])).kernel(gamma);
                 let weighted = &kernel * &importance.slice(s![first..last]).insert_axis(Axis(1));
                 system += &product(weighted.t(), kernel.view());
                 right += &product(weighted.t(), targets.slice(s![first..last, ..]));

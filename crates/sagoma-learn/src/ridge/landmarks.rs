@@ -21,7 +21,7 @@ const CACHED_ROWS: usize = 16;
 /// Landmarks that share each load of a sample.
 const BLOCK: usize = 4;
 
-/// A rearrangement of the features that turns a sample into its mirror image.
+/// A reflection symmetry: the permutation of the features that gives a sample's mirror image.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mirror {
     /// For each feature, the one that it changes places with, or itself.
@@ -55,8 +55,8 @@ pub(super) fn norms(landmarks: ArrayView2<'_, u8>) -> Vec<i64> {
     rows.map(|row| dispatch!(level, _simd => i64::from(row.fold(0, add)))).collect()
 }
 
-/// Landmarks in standard layout, and how a sample is brought onto their scale.
-pub(super) struct Ruler<'a> {
+/// Quantised landmarks in standard layout, and the scale that quantises a sample.
+pub(super) struct QuantisedLandmarks<'a> {
     pub(super) landmarks: ArrayView2<'a, u8>,
     pub(super) norms: &'a [i64],
     pub(super) origin: f32,
@@ -71,7 +71,7 @@ pub(super) struct Distances {
     likeness: f64,
 }
 
-impl Ruler<'_> {
+impl QuantisedLandmarks<'_> {
     pub(super) fn measure(&self, samples: ArrayView2<'_, f32>) -> Distances {
         self.measure_with(InstructionSet::preferred(), samples)
     }
@@ -106,9 +106,13 @@ impl Ruler<'_> {
 }
 
 #[simd]
-fn squares<S: Simd>(simd: S, samples: &[([Vec<i16>; 2], i64)], ruler: &Ruler<'_>) -> Vec<[f32; 2]> {
-    let (count, features) = ruler.landmarks.dim();
-    let cells = ruler.landmarks.to_slice().expect("standard layout");
+fn squares<S: Simd>(
+    simd: S,
+    samples: &[([Vec<i16>; 2], i64)],
+    quantised: &QuantisedLandmarks<'_>,
+) -> Vec<[f32; 2]> {
+    let (count, features) = quantised.landmarks.dim();
+    let cells = quantised.landmarks.to_slice().expect("standard layout");
     let mut squares = vec![[0.0; 2]; samples.len() * count];
     for first in (0..count).step_by(BLOCK) {
         let row = |offset: usize| &cells[(first + offset).min(count - 1) * features..][..features];
@@ -116,7 +120,7 @@ fn squares<S: Simd>(simd: S, samples: &[([Vec<i16>; 2], i64)], ruler: &Ruler<'_>
         for (out, (images, norm)) in squares.chunks_exact_mut(count).zip(samples) {
             let products = products(simd, images, block);
             for ((out, products), own) in
-                out[first..].iter_mut().zip(products).zip(&ruler.norms[first..])
+                out[first..].iter_mut().zip(products).zip(&quantised.norms[first..])
             {
                 *out = products.map(|product| (norm + own - 2 * i64::from(product)) as f32);
             }

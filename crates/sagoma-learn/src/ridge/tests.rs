@@ -3,7 +3,7 @@ use ndarray::{Array2, Axis, array, s};
 use proptest::prelude::*;
 use sagoma_core::{InstructionSet, strategies};
 
-use super::landmarks::{Ruler, norms, steps};
+use super::landmarks::{QuantisedLandmarks, norms, steps};
 use super::*;
 use crate::testing::{assert_close, clumps};
 
@@ -91,14 +91,14 @@ proptest! {
         let whole = samples.mapv(|value| steps(value, origin, step));
         let landmarks = whole.slice(s![..count, ..]).mapv(|step| step.clamp(0, 255) as u8);
         let (landmarks, mirror) = (landmarks.view(), Some(&mirror));
-        let ruler = Ruler { landmarks, norms: &norms(landmarks), origin, step, mirror };
+        let quantised = QuantisedLandmarks { landmarks, norms: &norms(landmarks), origin, step, mirror };
         let twin = Array2::from_shape_fn((count + 3, count), |(i, j)| {
             [whole.row(i), whole.slice(s![i, ..;-1])].map(|x| {
                 (x.mapv(i64::from) - landmarks.row(j).mapv(i64::from)).mapv(|d| d * d).sum() as f32
             })
         });
         for set in InstructionSet::available() {
-            prop_assert_eq!(&ruler.measure_with(set, samples.view()).squares, &twin, "{}", set);
+            prop_assert_eq!(&quantised.measure_with(set, samples.view()).squares, &twin, "{}", set);
         }
     }
 }

@@ -11,11 +11,12 @@ const WORD: usize = u64::BITS as usize;
 ///
 /// ```
 /// use sagoma_learn::BinaryRows;
+/// use sagoma_learn::ndarray::array;
 ///
 /// let mut rows = BinaryRows::new(4);
 /// rows.push(&[0b1101])?;
 /// rows.push_bits([false, true, true, false])?;
-/// assert_eq!(rows.to_dense(), ndarray::array![[1.0, 0.0, 1.0, 1.0], [0.0, 1.0, 1.0, 0.0]]);
+/// assert_eq!(rows.to_dense(), array![[1.0, 0.0, 1.0, 1.0], [0.0, 1.0, 1.0, 0.0]]);
 /// # Ok::<(), sagoma_learn::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]

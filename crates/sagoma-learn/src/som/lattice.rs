@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, check};
 
-/// A rectangle of units, numbered in reading order.
+/// A SOM's grid: a rectangle of units, numbered in reading order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Lattice {
@@ -32,15 +32,15 @@ impl Lattice {
     }
 }
 
-/// How strongly each unit feels a winner during one pass.
+/// The neighbourhood function of one pass.
 pub(super) struct Neighbourhood {
     lattice: Lattice,
-    /// The pull at each offset from the winner, who is at the centre.
+    /// The neighbourhood weight at each offset from the winner, who is at the centre.
     pulls: Vec<f32>,
 }
 
 impl Neighbourhood {
-    /// A weaker pull moves nothing, and would bring slow subnormal numbers into the products.
+    /// A smaller weight moves nothing, and would bring slow subnormal numbers into the products.
     const WEAKEST: f32 = 1e-12;
 
     /// A Gaussian of height `peak`.
@@ -54,7 +54,7 @@ impl Neighbourhood {
         Self { lattice, pulls }
     }
 
-    /// Writes the pull of `winner` on each unit.
+    /// Writes each unit's neighbourhood weight for `winner`.
     pub(super) fn around(&self, winner: usize, pulls: &mut [f32]) {
         let Lattice { width, height } = self.lattice;
         let (x, y) = self.lattice.position(winner);

@@ -11,7 +11,7 @@ use sagoma_core::InstructionSet;
 use super::BinaryRows;
 use super::online::{Blend, Block, Learner};
 use super::run_table::{RunTable, RunTables, Strip};
-use crate::kernel::{Anchors, Line, Panel};
+use crate::kernel::{Line, Panel, ReferencePoints};
 
 pub(super) trait Samples: Sync {
     /// The numbers of samples and of features.
@@ -50,8 +50,8 @@ impl Samples for ArrayView2<'_, f32> {
         set: InstructionSet,
         prototypes: ArrayView2<'_, f32>,
     ) -> impl Fn(Range<usize>) -> Panel + Sync {
-        let anchors = Anchors::new(set, prototypes);
-        move |rows| anchors.measure(self.slice_axis(Axis(0), rows.into()))
+        let references = ReferencePoints::new(set, prototypes);
+        move |rows| references.measure(self.slice_axis(Axis(0), rows.into()))
     }
 
     fn learner(
@@ -59,15 +59,15 @@ impl Samples for ArrayView2<'_, f32> {
         set: InstructionSet,
         prototypes: ArrayView2<'_, f32>,
     ) -> Box<dyn Learner + '_> {
-        let anchors = Anchors::new(set, prototypes);
-        Box::new(DenseLearner { set, samples: self.view(), anchors, block: Panel::default() })
+        let references = ReferencePoints::new(set, prototypes);
+        Box::new(DenseLearner { set, samples: self.view(), references, block: Panel::default() })
     }
 }
 
 struct DenseLearner<'a> {
     set: InstructionSet,
     samples: ArrayView2<'a, f32>,
-    anchors: Anchors,
+    references: ReferencePoints,
     /// The samples of the last block, centred.
     block: Panel,
 }
@@ -80,21 +80,21 @@ impl Learner for DenseLearner<'_> {
 
     fn advance(&mut self, blend: Option<&Blend<'_>>, next: &[usize]) -> Block {
         if let Some(blend) = blend {
-            self.anchors.blend(&blend.kept, &self.block, &blend.shares);
+            self.references.blend(&blend.kept, &self.block, &blend.shares);
         }
         if next.is_empty() {
             return Block::default();
         }
-        self.block = self.anchors.centred(next.iter().map(|&row| self.samples.row(row)));
+        self.block = self.references.centred(next.iter().map(|&row| self.samples.row(row)));
         let (to_prototypes, between) = rayon::join(
-            || self.anchors.measure_centred(&self.block),
-            || Anchors::between(self.set, &self.block),
+            || self.references.measure_centred(&self.block),
+            || ReferencePoints::between(self.set, &self.block),
         );
         Block { to_prototypes, between }
     }
 
     fn prototypes(&self) -> Array2<f32> {
-        self.anchors.points()
+        self.references.points()
     }
 }
 

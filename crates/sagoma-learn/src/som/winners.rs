@@ -14,7 +14,7 @@ struct Hit {
     distance: f32,
 }
 
-/// Where some samples fall on a [`Som`](crate::Som).
+/// The best matching units (BMUs) of some samples on a [`Som`](crate::Som).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Winners {
     lattice: Lattice,

@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::{Balance, Gamma, SvmParams};
 use crate::{Confusion, Error, Fold, check};
 
-/// A search for an [`Svm`](crate::Svm)'s `c` and `gamma` that never tests on a subject it has
-/// trained on.
+/// A grid search for an [`Svm`](crate::Svm)'s `c` and `gamma`, with cross-validation grouped by
+/// subject.
 ///
 /// ```
-/// use ndarray::array;
+/// use sagoma_learn::ndarray::array;
 /// use sagoma_learn::SvmGrid;
 ///
 /// let samples = array![[0.0], [1.0], [0.1], [1.1], [0.2], [0.9]];

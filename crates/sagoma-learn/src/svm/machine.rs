@@ -1,4 +1,4 @@
-//! One class against the rest.
+//! One-versus-rest training on a working set.
 //!
 //! linfa-svm fills the whole kernel matrix of the samples it is given, though most of them lie far
 //! outside the margin and have no bearing on the optimum. So it is given a working set, which takes

@@ -17,7 +17,7 @@ pub enum Gamma {
     Absolute(f32),
 }
 
-/// What counts equally when a class is set against the rest.
+/// Class weighting: what counts equally when a class is set against the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Balance {

@@ -3,13 +3,13 @@ use fearless_simd_macros::simd;
 use ndarray::{Array2, ArrayView2};
 use sagoma_core::InstructionSet;
 
-use crate::kernel::{Anchors, Panel, exp, map_rows, multiply_add};
+use crate::kernel::{Panel, ReferencePoints, exp, map_rows, multiply_add};
 
-/// Weighted sums of Gaussians around some points.
+/// Radial basis function expansions: weighted sums of Gaussians around some points.
 #[derive(Clone, Debug)]
 pub(super) struct RadialSums {
     set: InstructionSet,
-    points: Anchors,
+    points: ReferencePoints,
     /// A row for each point and a column for each sum.
     weights: Panel,
     gamma: f32,
@@ -22,7 +22,12 @@ impl RadialSums {
         weights: ArrayView2<'_, f32>,
         gamma: f32,
     ) -> Self {
-        Self { set, points: Anchors::new(set, points), weights: Panel::from_view(weights), gamma }
+        Self {
+            set,
+            points: ReferencePoints::new(set, points),
+            weights: Panel::from_view(weights),
+            gamma,
+        }
     }
 
     pub(super) fn at(&self, samples: ArrayView2<'_, f32>) -> Array2<f32> {

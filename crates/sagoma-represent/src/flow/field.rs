@@ -2,19 +2,20 @@
 
 use super::plane::Plane;
 
-/// The root of κ, as a share of the contrast: a slope under this does not move a guess.
-const STIFFNESS: f32 = 0.1;
+/// The root of the regulariser κ, as a share of the contrast: a slope under this does not move a
+/// guess.
+const REGULARISATION: f32 = 0.1;
 /// The most that one level may correct its guess, in pixels. The gradient says nothing further off.
 const LONGEST_STEP: f32 = 2.0;
 
 /// How far each 2 x 2 cell of a level has moved, in that level's pixels.
-pub(super) struct Field {
+pub(super) struct FlowField {
     width: usize,
     right: Vec<f32>,
     down: Vec<f32>,
 }
 
-impl Field {
+impl FlowField {
     pub(super) fn still() -> Self {
         Self { width: 1, right: vec![0.0], down: vec![0.0] }
     }
@@ -48,13 +49,13 @@ impl Field {
             }
         }
 
-        let stiffness = (STIFFNESS * contrast).powi(2);
+        let kappa = (REGULARISATION * contrast).powi(2);
         let part = |index: usize| &sums[index * cells..][..cells];
         let (xx, xy, yy, x, y) = (part(0), part(1), part(2), part(3), part(4));
         let (right, down) = (&mut field.right[..cells], &mut field.down[..cells]);
         for i in 0..cells {
-            let (xx, xy, yy) = (xx[i] + stiffness, xy[i], yy[i] + stiffness);
-            let (x, y) = (x[i] + stiffness * right[i], y[i] + stiffness * down[i]);
+            let (xx, xy, yy) = (xx[i] + kappa, xy[i], yy[i] + kappa);
+            let (x, y) = (x[i] + kappa * right[i], y[i] + kappa * down[i]);
             let inverse = 1.0 / (xx * yy - xy * xy);
             right[i] += ((yy * x - xy * y) * inverse - right[i]).clamp(-LONGEST_STEP, LONGEST_STEP);
             down[i] += ((xx * y - xy * x) * inverse - down[i]).clamp(-LONGEST_STEP, LONGEST_STEP);

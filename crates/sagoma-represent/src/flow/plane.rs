@@ -12,7 +12,7 @@ pub(super) struct Plane {
 impl Plane {
     /// The means of the `factor` x `factor` blocks that fit in `region` of a grey frame.
     #[inline(always)]
-    pub(super) fn shrunk(frame: &Frame<'_>, region: Rect, factor: usize) -> Self {
+    pub(super) fn downsampled(frame: &Frame<'_>, region: Rect, factor: usize) -> Self {
         let (width, height) = (region.width / factor, region.height / factor);
         let share = 1.0 / (factor * factor) as f32;
         let mut values = vec![0.0; width * height];

@@ -12,7 +12,7 @@ const LONGEST_SIDE: usize = 512;
 /// An image whose peak is fainter than this holds only rounding, which must not be stretched.
 const FAINTEST_PEAK: f32 = 0.05;
 
-/// What is done to the finished energy.
+/// The normalisation of the finished motion history image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Scaling {
@@ -113,7 +113,7 @@ impl Descriptor for EmhiDescriptor {
             let step = decay.step(elapsed.map(|seconds| seconds.max(0.0)));
             crops[index].sample(&frame.value.silhouette, &mut cover);
             energy.index_axis_mut(Axis(0), 0).zip_mut_with(&cover, |e, &m| *e = step.apply(*e, m));
-            if let Some(partner) = lag.map(|lag| window::partner(index, lag)) {
+            if let Some(partner) = lag.map(|lag| window::reference_frame(index, lag)) {
                 crops[partner].sample(&frames[partner].value.silhouette, &mut earlier);
                 Zip::from(energy.index_axis_mut(Axis(0), 1))
                     .and(&cover)

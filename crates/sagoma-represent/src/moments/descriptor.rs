@@ -15,7 +15,7 @@ const PLANE_DEGREES: [(i32, f64); 5] = [(3, 4.0), (2, 2.0), (3, 2.0), (2, 2.0), 
 const VOLUME_DEGREES: [(i32, f64); 5] = [(2, 3.0), (2, 1.0), (2, 2.0), (2, 2.0), (2, 4.0)];
 /// I1 and J1 are far above this for any solid body, and 0 for a line of pixels.
 const LEAST_SPREAD: f64 = 1e-6;
-/// No action that repeats takes longer than this to come round.
+/// The longest period of a repeated action.
 const LONGEST_CYCLE_SECONDS: f32 = 4.0;
 
 /// The pixels that make up a volume.
@@ -30,7 +30,7 @@ pub enum BodyPart {
     Lower,
 }
 
-/// What stays still as frames are stacked.
+/// The frame of reference in which frames are stacked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Anchor {
@@ -97,11 +97,11 @@ impl BodyMoments {
 
 /// Describes a window of two frames or more by affine invariants, with a row for each span.
 ///
-/// Each volume gives twelve columns: the invariants of [its average image](PlaneMoments::invariants)
-/// and [its own](VolumeMoments::invariants). Raw invariants differ by many powers of ten and mostly
-/// repeat the first, so each set of six is levelled. The first becomes its logarithm; each other is
-/// divided by the matching power of the first, and given the signed root that makes it linear in
-/// the higher moments. The results are affine invariants still.
+/// Each volume gives twelve columns: the invariants of [its average
+/// image](PlaneMoments::invariants) and [its own](VolumeMoments::invariants). Raw invariants differ
+/// by many powers of ten and mostly repeat the first, so each set of six is normalised. The first
+/// becomes its logarithm; each other is divided by the matching power of the first, and given the
+/// signed root that makes it linear in the higher moments. The results are affine invariants still.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MomentDescriptor {
     settings: MomentSettings,
@@ -176,8 +176,8 @@ impl Descriptor for MomentDescriptor {
             for &part in &self.settings.parts {
                 for &anchor in &self.settings.anchors {
                     let volume = stack(span, interval, part, anchor);
-                    values.extend(levelled(volume.average().invariants(), PLANE_DEGREES));
-                    values.extend(levelled(volume.invariants(), VOLUME_DEGREES));
+                    values.extend(normalised(volume.average().invariants(), PLANE_DEGREES));
+                    values.extend(normalised(volume.invariants(), VOLUME_DEGREES));
                 }
             }
         }
@@ -201,7 +201,7 @@ fn stack(
 }
 
 /// A part with no pixels is treated as one with no extent.
-fn levelled(
+fn normalised(
     invariants: Result<[f64; 6], Error>,
     degrees: [(i32, f64); 5],
 ) -> impl Iterator<Item = f32> {

@@ -13,8 +13,7 @@ use crate::Error;
 /// ```
 ///
 /// ```
-/// use sagoma_core::Mask;
-/// use sagoma_represent::PlaneMoments;
+/// use sagoma_represent::{Mask, PlaneMoments};
 ///
 /// let moments = PlaneMoments::from_runs(Mask::from_picture(".### .###").runs());
 /// assert_eq!((moments.mass(), moments.centroid()), (6.0, [2.0, 0.5]));
@@ -27,8 +26,9 @@ pub struct PlaneMoments {
 }
 
 impl PlaneMoments {
-    /// The moments of the pixels of a mask or a silhouette. Each run takes constant time: `n` pixels
-    /// have the moments `n`, `n (n² − 1) / 12` and `n (n² − 1) (3 n² − 7) / 240` about their middle.
+    /// The moments of the pixels of a mask or a silhouette. Each run takes constant time: `n`
+    /// pixels have the moments `n`, `n (n² − 1) / 12` and `n (n² − 1) (3 n² − 7) / 240` about their
+    /// middle.
     pub fn from_runs(runs: impl IntoIterator<Item = Run>) -> Self {
         // Sums are taken about a point of the shape, which keeps them small.
         let (mut origin, mut sums) = (None, Table::default());

@@ -11,11 +11,11 @@ use crate::Error;
 /// m_pqr = Σ V(x, y, t) (x − cx)^p (y − cy)^q (t − ct)^r
 /// ```
 ///
-/// They follow from the moments of the frames, so a frame is read once however many windows hold it.
+/// They follow from the moments of the frames, so a frame is read once however many windows hold
+/// it.
 ///
 /// ```
-/// use sagoma_core::Mask;
-/// use sagoma_represent::{PlaneMoments, VolumeMoments};
+/// use sagoma_represent::{Mask, PlaneMoments, VolumeMoments};
 ///
 /// let body = PlaneMoments::from_runs(Mask::from_picture("## #.").runs());
 /// let at_speed = |speed: f64| {

@@ -22,9 +22,9 @@ fn raise(steps: usize, rising: bool, place: impl Fn(f32, f32) -> (f32, f32)) -> 
     (0..steps).map(pose).collect()
 }
 
-fn glimpses(masks: &[Mask], fps: f64) -> Vec<Timed<Glimpse>> {
+fn features_of(masks: &[Mask], fps: f64) -> Vec<Timed<Glimpse>> {
     let frames = Vec::from_iter(masks.iter().map(Mask::to_frame));
-    let glimpse = |i: usize| {
+    let features = |i: usize| {
         let (after, seconds) = (frames[i].view(), 1.0 / fps as f32);
         let pair = i.checked_sub(1).map(|j| FramePair { before: frames[j].view(), after, seconds });
         let silhouette = &Silhouette::from_mask(&masks[i]);
@@ -32,11 +32,11 @@ fn glimpses(masks: &[Mask], fps: f64) -> Vec<Timed<Glimpse>> {
             MotionTemplates.observe(&Sighting { silhouette, scene: after.size(), frames: pair });
         Timed { time: Timestamp::of_frame(i, fps), value }
     };
-    (0..masks.len()).map(glimpse).collect()
+    (0..masks.len()).map(features).collect()
 }
 
 fn described(masks: &[Mask], fps: f64) -> Vec<f32> {
-    MotionTemplates.describe(&glimpses(masks, fps)).unwrap()
+    MotionTemplates.describe(&features_of(masks, fps)).unwrap()
 }
 
 fn distance(a: &[f32], b: &[f32]) -> f32 {
@@ -70,7 +70,7 @@ fn the_partners_mirror_the_video() {
 
 #[test]
 fn every_instruction_set_gives_the_same_descriptor() {
-    let window = glimpses(&raise(12, true, |x, y| (x, y)), 25.0);
+    let window = features_of(&raise(12, true, |x, y| (x, y)), 25.0);
     for set in InstructionSet::available() {
         assert_eq!(MotionTemplates::describe_with(set, &window), MotionTemplates.describe(&window));
     }
@@ -92,7 +92,7 @@ proptest! {
             .prop_flat_map(|size| prop::collection::vec(strategies::mask_of(size), 0..5)),
         fps in prop::sample::select(&[0.01, 25.0, 1e6][..]),
     ) {
-        let descriptor = MotionTemplates.describe(&glimpses(&masks, fps));
+        let descriptor = MotionTemplates.describe(&features_of(&masks, fps));
         prop_assert_eq!(descriptor.is_some(), masks.len() > 1 && !masks.iter().all(Mask::is_empty));
         let descriptor = descriptor.unwrap_or_default();
         prop_assert!(descriptor.iter().all(|&value| value >= 0.0));

@@ -1,11 +1,11 @@
-//! What is kept of one frame.
+//! Per-frame features: silhouette gradients and optical flow.
 
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use ndarray::Array2;
 use sagoma_core::{InstructionSet, Point, Sighting, Silhouette};
 
-use super::roses::{Rose, edges, rose};
+use super::histogram::{Histogram, edges, soft_bin};
 use crate::{Crop, FlowVector, optical_flow};
 
 /// Pixels along the body at which its outline is traced: enough for a forearm.
@@ -14,24 +14,24 @@ const OUTLINE_PIXELS: f32 = 36.0;
 const FLOW_PIXELS: f32 = 48.0;
 /// Flow is taken this share of the body beyond its box, for limbs that the mask has missed.
 const FLOW_MARGIN: f32 = 0.25;
-/// Bodies a second. At a low frame rate the margin must hold where a limb was a frame ago.
+/// Body lengths a second. At a low frame rate the margin must hold where a limb was a frame ago.
 const LIMB_SPEED: f32 = 4.0;
 /// Pixels of background around a body that the estimates need.
 const BORDER: usize = 4;
 
-/// One frame, as [`MotionTemplates`](super::MotionTemplates) sees it.
+/// The per-frame features of [`MotionTemplates`](super::MotionTemplates): gradients and flow.
 #[derive(Clone, Debug)]
 pub struct Glimpse {
     pub(super) silhouette: Silhouette,
     /// The mean squared distance of the pixels from their centroid.
     pub(super) spread: f32,
-    /// Pieces of outline, with their length shared among the directions of their normals.
-    pub(super) outline: Vec<(Point, Rose)>,
+    /// Contour points, each with its gradient binned by orientation.
+    pub(super) outline: Vec<(Point, Histogram)>,
     pub(super) flow: Vec<FlowVector>,
-    /// How much moves: the area that does, times the square root of its speed.
+    /// Motion energy: the moving area times the square root of its speed.
     pub(super) motion: f32,
     /// The mean velocity of what moves, to the right and down.
-    pub(super) heading: [f32; 2],
+    pub(super) mean_flow: [f32; 2],
 }
 
 impl Glimpse {
@@ -51,7 +51,7 @@ impl Glimpse {
             spread: spread(silhouette),
             outline: dispatch!(level, simd => outline(simd, silhouette, (body / OUTLINE_PIXELS).max(1.0))),
             motion: total(|[x, y]| (x * x + y * y).sqrt().sqrt()),
-            heading: [total(|[x, _]| x), total(|[_, y]| y)]
+            mean_flow: [total(|[x, _]| x), total(|[_, y]| y)]
                 .map(|sum| sum / total(|_| 1.0).max(f32::MIN_POSITIVE)),
             flow,
         }
@@ -70,7 +70,7 @@ fn spread(silhouette: &Silhouette) -> f32 {
 }
 
 #[simd]
-fn outline<S: Simd>(simd: S, silhouette: &Silhouette, pitch: f32) -> Vec<(Point, Rose)> {
+fn outline<S: Simd>(simd: S, silhouette: &Silhouette, pitch: f32) -> Vec<(Point, Histogram)> {
     let (bounds, centre) = (silhouette.bounds(), silhouette.bounds().centre());
     let cells = |pixels: usize| (pixels as f32 / pitch).ceil() as usize + BORDER;
     let mut image = Array2::zeros((cells(bounds.height), cells(bounds.width)));
@@ -81,7 +81,7 @@ fn outline<S: Simd>(simd: S, silhouette: &Silhouette, pitch: f32) -> Vec<(Point,
     let mut outline = Vec::with_capacity(image.len() / 3);
     edges(&image, |column, row, [x, y]| {
         let at = Point { x: corner.x + column as f32 * pitch, y: corner.y + row as f32 * pitch };
-        outline.push((at, (rose(simd, [x, y], (x * x + y * y).sqrt()) * pitch).to_array()));
+        outline.push((at, (soft_bin(simd, [x, y], (x * x + y * y).sqrt()) * pitch).to_array()));
     });
     outline
 }

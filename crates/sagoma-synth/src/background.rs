@@ -2,7 +2,7 @@
 
 use sagoma_core::{FrameBuf, PixelFormat, Size};
 
-use crate::camera::Lens;
+use crate::camera::Projection;
 use crate::{Colour, Vector, ease};
 
 /// Metres from the middle of the floor to the wall.
@@ -10,15 +10,16 @@ const RADIUS: f32 = 9.0;
 const WALL_HEIGHT: f32 = 1.15;
 const SKY: Colour = Colour::new(196.0, 222.0, 242.0);
 
-pub(crate) fn paint(seed: u64, lens: &Lens, size: Size) -> FrameBuf {
+pub(crate) fn paint(seed: u64, projection: &Projection, size: Size) -> FrameBuf {
     let courtyard = Courtyard { seed: (seed ^ seed >> 32) as u32 };
     let mut frame = FrameBuf::new(size, PixelFormat::Rgb);
     for y in 0..size.height {
         for (x, pixel) in frame.row_mut(y).as_chunks_mut().0.iter_mut().enumerate() {
             // A rotated grid of samples, which keeps near-level joints smooth.
             let samples = [(0.375, 0.125), (0.875, 0.375), (0.125, 0.625), (0.625, 0.875)];
-            let rays = samples.map(|(across, down)| lens.ray(x as f32 + across, y as f32 + down));
-            let sum: Colour = rays.iter().map(|ray| courtyard.seen(lens.position, ray)).sum();
+            let rays =
+                samples.map(|(across, down)| projection.ray(x as f32 + across, y as f32 + down));
+            let sum: Colour = rays.iter().map(|ray| courtyard.seen(projection.position, ray)).sum();
             *pixel = <[f32; 3]>::from(sum / 4.0).map(|level| level as u8);
         }
     }
@@ -30,16 +31,16 @@ struct Courtyard {
 }
 
 impl Courtyard {
-    fn seen(&self, eye: Vector, ray: &Vector) -> Colour {
+    fn seen(&self, origin: Vector, ray: &Vector) -> Colour {
         // Where the ray leaves the wall's cylinder.
-        let (from, along) = (eye.xz(), ray.xz());
+        let (from, along) = (origin.xz(), ray.xz());
         let (a, b) = (along.norm_squared(), from.dot(&along));
         let reach = ((b * b - a * (from.norm_squared() - RADIUS * RADIUS)).sqrt() - b) / a;
-        let point = eye + ray * reach;
+        let point = origin + ray * reach;
         if point.y > 0.0 {
             self.wall(point)
         } else if ray.y < 0.0 {
-            self.floor(eye - ray * (eye.y / ray.y))
+            self.floor(origin - ray * (origin.y / ray.y))
         } else {
             SKY
         }
@@ -100,8 +101,8 @@ impl Courtyard {
 
     /// A hash of a grid point, from 0 to 1.
     fn random(&self, column: i32, row: i32) -> f32 {
-        let stir = |hash: u32, value: u32| (hash ^ hash >> 15 ^ value).wrapping_mul(0x9E37_79B1);
-        let hash = [self.seed, column as u32, row as u32, 0].into_iter().fold(1, stir);
+        let mix = |hash: u32, value: u32| (hash ^ hash >> 15 ^ value).wrapping_mul(0x9E37_79B1);
+        let hash = [self.seed, column as u32, row as u32, 0].into_iter().fold(1, mix);
         (hash >> 8) as f32 / (1 << 24) as f32
     }
 }

@@ -10,9 +10,9 @@ use sagoma_core::InstructionSet;
 
 use super::{Line, Panel, multiply_add};
 
-/// Points packed for measuring against: prototypes, support vectors or templates.
+/// Reference points packed for distance computation: prototypes, support vectors or templates.
 #[derive(Clone, Debug)]
-pub(crate) struct Anchors {
+pub(crate) struct ReferencePoints {
     set: InstructionSet,
     centre: Array1<f32>,
     /// A column for each point, less the centre.
@@ -21,7 +21,7 @@ pub(crate) struct Anchors {
     norms: Vec<Line>,
 }
 
-impl Anchors {
+impl ReferencePoints {
     /// Packs at least one point, each a row.
     pub(crate) fn new(set: InstructionSet, points: ArrayView2<'_, f32>) -> Self {
         let centre = points.mean_axis(Axis(0)).expect("at least one point");
@@ -52,12 +52,13 @@ impl Anchors {
         centred
     }
 
-    /// [`Anchors::measure`] for samples that are already [centred](Anchors::centred).
+    /// [`ReferencePoints::measure`] for samples that are already
+    /// [centred](ReferencePoints::centred).
     pub(crate) fn measure_centred(&self, samples: &Panel) -> Panel {
         squared_distances(self.set, samples, &self.columns, &self.norms)
     }
 
-    /// The squared distance between each pair of [centred](Anchors::centred) samples.
+    /// The squared distance between each pair of [centred](ReferencePoints::centred) samples.
     pub(crate) fn between(set: InstructionSet, samples: &Panel) -> Panel {
         let columns = Panel::from_view(samples.view().t());
         let norms = dispatch!(set.level(), simd => column_norms(simd, &columns));
@@ -135,7 +136,7 @@ mod tests {
             let samples = uniform(samples, features, 1) + 1000.0;
             let points = uniform(points, features, 2) + 1000.0;
             for set in InstructionSet::available() {
-                let found = Anchors::new(set, points.view()).measure(samples.view());
+                let found = ReferencePoints::new(set, points.view()).measure(samples.view());
                 assert_close(found.view(), squared_distances(&samples, &points).view(), 1e-4);
             }
         }

@@ -1,4 +1,4 @@
-//! The one update behind both kinds of motion history.
+//! The decaying accumulator behind both kinds of motion history image.
 
 use fearless_simd::{dispatch, f32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
@@ -31,7 +31,7 @@ impl Step {
 /// An image in blocks that match a mask's words. Most of a scene has seen no foreground lately, and
 /// its blocks are not touched.
 #[derive(Clone, Debug)]
-pub(super) struct Trail {
+pub(super) struct Accumulator {
     size: Size,
     blocks: Vec<[f32; BLOCK]>,
     /// Whether each block holds anything but zeros.
@@ -39,7 +39,7 @@ pub(super) struct Trail {
     latest: Option<Timestamp>,
 }
 
-impl Trail {
+impl Accumulator {
     pub(super) fn new(size: Size) -> Result<Self, Error> {
         let count = size.checked()?.width.div_ceil(BLOCK) * size.height;
         Ok(Self { size, blocks: vec![[0.0; BLOCK]; count], live: vec![false; count], latest: None })
@@ -70,10 +70,12 @@ impl Trail {
 }
 
 #[simd]
-fn advance<S: Simd>(simd: S, trail: &mut Trail, mask: &Mask, step: Step) {
+fn advance<S: Simd>(simd: S, accumulator: &mut Accumulator, mask: &Mask, step: Step) {
     let splat = |value| f32x16::splat(simd, value);
     let (zero, gain, ceiling) = (splat(0.0), splat(step.gain), splat(step.ceiling));
-    for ((block, live), &word) in trail.blocks.iter_mut().zip(&mut trail.live).zip(mask.words()) {
+    for ((block, live), &word) in
+        accumulator.blocks.iter_mut().zip(&mut accumulator.live).zip(mask.words())
+    {
         if word == 0 && !*live {
             continue;
         }
@@ -111,11 +113,11 @@ mod tests {
                 masks.iter().fold(0.0, |value, mask| step.apply(value, mask.get(x, y).into()))
             });
             for set in InstructionSet::available() {
-                let mut trail = Trail::new(size).unwrap();
+                let mut accumulator = Accumulator::new(size).unwrap();
                 for mask in &masks {
-                    dispatch!(set.level(), simd => advance(simd, &mut trail, mask, step));
+                    dispatch!(set.level(), simd => advance(simd, &mut accumulator, mask, step));
                 }
-                prop_assert_eq!(trail.image(), twin.view(), "{}", set);
+                prop_assert_eq!(accumulator.image(), twin.view(), "{}", set);
             }
         }
     }

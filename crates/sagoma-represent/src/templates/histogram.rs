@@ -1,4 +1,4 @@
-//! Arrows counted by place and direction.
+//! Orientation histograms on a grid of cells, as in HOG and HOF.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
@@ -9,30 +9,31 @@ pub(super) const DIRECTIONS: usize = 8;
 /// Cells along each side of a grid, before it is pooled.
 const CELLS: usize = 12;
 /// A slope under this, in coverage for each pixel, is not an edge.
-const FLAT: f32 = 0.01;
+const MIN_GRADIENT: f32 = 0.01;
 
 const DIAGONAL: f32 = FRAC_1_SQRT_2;
 /// The directions, clockwise on the screen from the right.
-pub(super) const COSINES: Rose = [1.0, DIAGONAL, 0.0, -DIAGONAL, -1.0, -DIAGONAL, 0.0, DIAGONAL];
-pub(super) const SINES: Rose = [0.0, DIAGONAL, 1.0, DIAGONAL, 0.0, -DIAGONAL, -1.0, -DIAGONAL];
+pub(super) const COSINES: Histogram =
+    [1.0, DIAGONAL, 0.0, -DIAGONAL, -1.0, -DIAGONAL, 0.0, DIAGONAL];
+pub(super) const SINES: Histogram = [0.0, DIAGONAL, 1.0, DIAGONAL, 0.0, -DIAGONAL, -1.0, -DIAGONAL];
 
-/// An amount for each direction.
-pub(super) type Rose = [f32; DIRECTIONS];
+/// An orientation histogram.
+pub(super) type Histogram = [f32; DIRECTIONS];
 
 pub(super) const fn mirrored_direction(direction: usize) -> usize {
     (DIRECTIONS * 3 / 2 - direction) % DIRECTIONS
 }
 
-/// Shares an arrow of known length between the two directions on either side of it.
+/// Soft-bins a vector of known length into the two orientations on either side of it.
 #[inline(always)]
-pub(super) fn rose<S: Simd>(simd: S, [x, y]: [f32; 2], length: f32) -> f32x8<S> {
+pub(super) fn soft_bin<S: Simd>(simd: S, [x, y]: [f32; 2], length: f32) -> f32x8<S> {
     let along = f32x8::load_array(simd, COSINES) * x + f32x8::load_array(simd, SINES) * y;
     (along - DIAGONAL * length).max(0.0) * (1.0 / (1.0 - DIAGONAL))
 }
 
-/// Calls `arrow` with the column, the row and the Sobel gradient of each inner pixel on an edge.
+/// Calls `visit` with the column, the row and the Sobel gradient of each inner pixel on an edge.
 #[inline(always)]
-pub(super) fn edges(image: &Array2<f32>, mut arrow: impl FnMut(usize, usize, [f32; 2])) {
+pub(super) fn edges(image: &Array2<f32>, mut visit: impl FnMut(usize, usize, [f32; 2])) {
     let (height, width) = image.dim();
     let Some((cells, inner)) = image.as_slice().zip(width.checked_sub(2)) else { return };
     let (mut across, mut down) = (vec![0.0; inner], vec![0.0; inner]);
@@ -48,27 +49,27 @@ pub(super) fn edges(image: &Array2<f32>, mut arrow: impl FnMut(usize, usize, [f3
             down[x] = (falling - rising + 2.0 * (below[1][x] - above[1][x])) / 8.0;
         }
         for x in 0..inner {
-            if across[x].abs() + down[x].abs() > FLAT {
-                arrow(x + 1, y, [across[x], down[x]]);
+            if across[x].abs() + down[x].abs() > MIN_GRADIENT {
+                visit(x + 1, y, [across[x], down[x]]);
             }
         }
     }
 }
 
-/// A rose for each cell of a square.
+/// A histogram for each cell of a square.
 #[derive(Clone)]
 #[repr(align(64))]
-pub(super) struct Grid([Rose; CELLS * CELLS]);
+pub(super) struct Grid([Histogram; CELLS * CELLS]);
 
 impl Grid {
     pub(super) const EMPTY: Self = Self([[0.0; DIRECTIONS]; CELLS * CELLS]);
 
-    /// Shares a rose among the four cells around a place, given from -0.5 to 0.5 across the
-    /// square. A place outside goes to the border.
+    /// Adds a histogram bilinearly to the four cells around a place, given from -0.5 to 0.5 across
+    /// the square. A place outside goes to the border.
     #[inline(always)]
-    pub(super) fn add<S: Simd>(&mut self, simd: S, [x, y]: [f32; 2], rose: f32x8<S>) {
+    pub(super) fn add<S: Simd>(&mut self, simd: S, [x, y]: [f32; 2], histogram: f32x8<S>) {
         let ((column, right), (row, down)) = (between(x, CELLS), between(y, CELLS));
-        let (upper, lower) = (rose * (1.0 - down), rose * down);
+        let (upper, lower) = (histogram * (1.0 - down), histogram * down);
         for (first, share) in [(row * CELLS + column, upper), ((row + 1) * CELLS + column, lower)] {
             let [near, far] = &mut self.0[first..][..2] else { unreachable!("two cells") };
             (f32x8::load_array_ref(simd, near) + share * (1.0 - right)).store_array(near);
@@ -95,11 +96,11 @@ impl Grid {
         let add = |sums: &mut [f32], counts: &[f32], share: f32| {
             sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += share * count);
         };
-        for (roses, (row, down)) in self.0.chunks_exact(CELLS).zip(places) {
+        for (histograms, (row, down)) in self.0.chunks_exact(CELLS).zip(places) {
             let mut pooled = [[0.0; DIRECTIONS]; CELLS];
-            for (rose, (column, right)) in roses.iter().zip(places) {
-                add(&mut pooled[column], rose, 1.0 - right);
-                add(&mut pooled[column + 1], rose, right);
+            for (histogram, (column, right)) in histograms.iter().zip(places) {
+                add(&mut pooled[column], histogram, 1.0 - right);
+                add(&mut pooled[column + 1], histogram, right);
             }
             add(&mut out[row * width..][..width], pooled.as_flattened(), 1.0 - down);
             add(&mut out[(row + 1) * width..][..width], pooled.as_flattened(), down);

@@ -2,7 +2,7 @@
 
 use sagoma_core::{FrameBuf, PixelFormat, Size};
 
-use super::roses::{COSINES, DIRECTIONS, SINES};
+use super::histogram::{COSINES, DIRECTIONS, SINES};
 use super::{TEMPLATES, Template};
 
 /// Pixels along the side of a panel.

@@ -1,4 +1,4 @@
-//! A crop that stays on whoever the window is about.
+//! A stabilised crop that follows the window's main actor.
 
 use sagoma_core::{Point, Silhouette};
 
