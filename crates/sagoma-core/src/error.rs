@@ -14,8 +14,11 @@ pub enum Error {
     /// The buffer does not fit the size.
     #[error("a frame of {size} needs {needed} bytes, but the buffer holds {found}")]
     BufferLength { size: Size, needed: usize, found: usize },
-    /// An array is not laid out as rows of grey or RGB pixels.
-    #[error("an array of shape {shape:?} is not contiguous rows of pixels with 1 or 3 channels")]
+    /// The format has another number of planes.
+    #[error("a frame in {format} has {} planes, but {found} were given", format.planes())]
+    PlaneCount { format: PixelFormat, found: usize },
+    /// An array is not laid out as rows of grey, RGB or RGBA pixels.
+    #[error("an array of shape {shape:?} is not contiguous rows of pixels with 1, 3 or 4 channels")]
     ArrayLayout { shape: Vec<usize> },
     /// A frame differs in size from those before it.
     #[error("expected a frame of {expected}, but got {found}")]

@@ -1,82 +1,92 @@
 //! Pictures of 8-bit pixels: a view over the caller's buffer, and an owned one.
 
+mod convert;
+mod format;
+
 use std::fmt;
 
-use fearless_simd::{Simd, dispatch};
-use fearless_simd_macros::simd;
-use serde::{Deserialize, Serialize};
+pub(crate) use self::convert::convert_row;
+pub use self::format::PixelFormat;
+use crate::{Error, Size};
 
-use crate::{Error, InstructionSet, Size};
-
-/// The bytes of one pixel.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum PixelFormat {
-    /// One byte of brightness.
-    #[default]
-    Grey,
-    /// Red, green, blue.
-    Rgb,
-    /// Blue, green, red, as OpenCV keeps them.
-    Bgr,
-}
-
-impl PixelFormat {
-    /// Bytes in a pixel.
-    #[inline]
-    pub const fn channels(self) -> usize {
-        match self {
-            Self::Grey => 1,
-            Self::Rgb | Self::Bgr => 3,
-        }
-    }
-}
-
-impl fmt::Display for PixelFormat {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Grey => "grey",
-            Self::Rgb => "RGB",
-            Self::Bgr => "BGR",
-        })
-    }
-}
-
-/// A picture in a borrowed buffer, whose rows may be padded.
+/// A picture in borrowed memory, whose rows may be padded.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
-    data: &'a [u8],
+    /// The bytes and the stride of each plane that the format has.
+    planes: [(&'a [u8], usize); 3],
     size: Size,
     format: PixelFormat,
-    stride: usize,
 }
 
 impl<'a> Frame<'a> {
-    /// Views rows that follow each other with no padding and fill `data` exactly.
+    /// Views rows, and planes, that follow each other with no padding and fill `data` exactly.
     pub fn new(data: &'a [u8], size: Size, format: PixelFormat) -> Result<Self, Error> {
-        let needed = size.checked()?.area() * format.channels();
+        let needed = format.byte_length(size.checked()?);
         if data.len() != needed {
             return Err(Error::BufferLength { size, needed, found: data.len() });
         }
-        Ok(Self { data, size, format, stride: size.width * format.channels() })
+        Ok(Self::split(data, size, format, size.width * format.channels()))
     }
 
     /// Views rows that start `stride` bytes apart. The last row needs no padding.
+    ///
+    /// Chroma planes follow the rows of Y, with the same stride in NV12 and half of it in I420.
     pub fn with_stride(
         data: &'a [u8],
         size: Size,
         format: PixelFormat,
         stride: usize,
     ) -> Result<Self, Error> {
-        let row = size.checked()?.width * format.channels();
-        if stride < row {
-            return Err(Error::ShortStride { stride, row });
+        Self::split(data, size.checked()?, format, stride).checked()
+    }
+
+    /// Views separate planes, each given as its bytes and its stride.
+    ///
+    /// ```
+    /// use sagoma_core::{Frame, PixelFormat, Size};
+    ///
+    /// let (y, uv) = ([16, 235, 0, 0, 235, 16], [128, 128]);
+    /// let frame = Frame::with_planes(&[(&y, 4), (&uv, 4)], Size::new(2, 2), PixelFormat::Nv12)?;
+    /// assert_eq!(frame.converted(PixelFormat::Grey).bytes(), [0, 255, 255, 0]);
+    /// # Ok::<(), sagoma_core::Error>(())
+    /// ```
+    pub fn with_planes(
+        planes: &[(&'a [u8], usize)],
+        size: Size,
+        format: PixelFormat,
+    ) -> Result<Self, Error> {
+        if planes.len() != format.planes() {
+            return Err(Error::PlaneCount { format, found: planes.len() });
         }
-        let last_row = size.height.checked_sub(1);
-        let needed = last_row.map_or(0, |y| y.saturating_mul(stride).saturating_add(row));
-        if data.len() < needed {
-            return Err(Error::BufferLength { size, needed, found: data.len() });
+        let planes = std::array::from_fn(|plane| planes.get(plane).copied().unwrap_or_default());
+        Self { planes, size: size.checked()?, format }.checked()
+    }
+
+    /// Cuts `data` into planes, which may turn out too short.
+    #[inline]
+    fn split(data: &'a [u8], size: Size, format: PixelFormat, stride: usize) -> Self {
+        let mut planes = [(data, stride); 3];
+        for plane in 1..format.planes() {
+            let (data, before) = planes[plane - 1];
+            let start = before.saturating_mul(format.plane_size(plane - 1, size).height);
+            planes[plane] = (data.get(start..).unwrap_or_default(), format.chroma_stride(stride));
         }
-        Ok(Self { data, size, format, stride })
+        Self { planes, size, format }
+    }
+
+    fn checked(self) -> Result<Self, Error> {
+        for (plane, &(data, stride)) in self.planes[..self.format.planes()].iter().enumerate() {
+            let Size { width: row, height } = self.format.plane_size(plane, self.size);
+            if stride < row {
+                return Err(Error::ShortStride { stride, row });
+            }
+            let last_row = height.checked_sub(1);
+            let needed = last_row.map_or(0, |y| y.saturating_mul(stride).saturating_add(row));
+            if data.len() < needed {
+                return Err(Error::BufferLength { size: self.size, needed, found: data.len() });
+            }
+        }
+        Ok(self)
     }
 
     /// The width and height.
@@ -85,13 +95,13 @@ impl<'a> Frame<'a> {
         self.size
     }
 
-    /// The bytes of each pixel.
+    /// How the pixels are stored.
     #[inline]
     pub fn format(&self) -> PixelFormat {
         self.format
     }
 
-    /// The bytes of row `y`, without padding.
+    /// The bytes of row `y`, without padding. For YUV they are those of Y.
     ///
     /// # Panics
     ///
@@ -99,7 +109,13 @@ impl<'a> Frame<'a> {
     #[inline]
     pub fn row(&self, y: usize) -> &'a [u8] {
         assert!(y < self.size.height, "row {y} is outside a frame of {}", self.size);
-        &self.data[y * self.stride..][..self.size.width * self.format.channels()]
+        self.plane_row(0, y)
+    }
+
+    #[inline]
+    fn plane_row(&self, plane: usize, y: usize) -> &'a [u8] {
+        let (data, stride) = self.planes[plane];
+        &data[y * stride..][..self.format.plane_size(plane, self.size).width]
     }
 
     /// The rows from the top, without padding.
@@ -115,11 +131,14 @@ impl<'a> Frame<'a> {
     /// If the pixel is outside the frame.
     #[inline]
     pub fn rgb(&self, x: usize, y: usize) -> [u8; 3] {
-        let row = self.row(y);
+        let pixel = &self.row(y)[x * self.format.channels()..];
+        let chroma = |plane: usize, index: usize| self.plane_row(plane, y / 2)[index];
         match self.format {
-            PixelFormat::Grey => [row[x]; 3],
-            PixelFormat::Rgb => [row[3 * x], row[3 * x + 1], row[3 * x + 2]],
-            PixelFormat::Bgr => [row[3 * x + 2], row[3 * x + 1], row[3 * x]],
+            PixelFormat::Grey => [pixel[0]; 3],
+            PixelFormat::Rgb | PixelFormat::Rgba => [pixel[0], pixel[1], pixel[2]],
+            PixelFormat::Bgr | PixelFormat::Bgra => [pixel[2], pixel[1], pixel[0]],
+            PixelFormat::Nv12 => convert::yuv_to_rgb(pixel[0], chroma(1, x & !1), chroma(1, x | 1)),
+            PixelFormat::I420 => convert::yuv_to_rgb(pixel[0], chroma(1, x / 2), chroma(2, x / 2)),
         }
     }
 
@@ -138,50 +157,25 @@ impl<'a> Frame<'a> {
     /// Copies into `out` in `format`, reusing its memory. Grey is the luma of BT.601.
     pub fn convert_into(&self, format: PixelFormat, out: &mut FrameBuf) {
         out.reshape(self.size, format);
-        let level = InstructionSet::preferred().level();
-        for (y, row) in self.rows().enumerate() {
-            dispatch!(level, simd => convert_row(simd, row, self.format, out.row_mut(y), format));
+        convert::convert(self, out);
+    }
+
+    /// The frame in grey, RGB or BGR: itself if it is one of those, or else a copy in `buffer`.
+    pub fn packed<'b>(&self, buffer: &'b mut FrameBuf) -> Frame<'b>
+    where
+        'a: 'b,
+    {
+        if self.format == self.format.packed() {
+            return *self;
         }
+        self.convert_into(self.format.packed(), buffer);
+        buffer.view()
     }
 }
 
 impl fmt::Debug for Frame<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Frame({} {})", self.size, self.format)
-    }
-}
-
-/// BT.601's weights of red, green and blue, in 256ths.
-const LUMA: [u16; 3] = [77, 150, 29];
-
-#[simd]
-pub(crate) fn convert_row<S: Simd>(
-    _: S,
-    row: &[u8],
-    from: PixelFormat,
-    out: &mut [u8],
-    to: PixelFormat,
-) {
-    use PixelFormat::{Bgr, Grey, Rgb};
-    match (from, to) {
-        (Grey, Grey) | (Rgb, Rgb) | (Bgr, Bgr) => out.copy_from_slice(row),
-        (Grey, _) => {
-            for (out, &grey) in out.as_chunks_mut::<3>().0.iter_mut().zip(row) {
-                *out = [grey; 3];
-            }
-        }
-        (_, Grey) => {
-            let [first, green, last] = if from == Rgb { LUMA } else { [LUMA[2], LUMA[1], LUMA[0]] };
-            for (out, pixel) in out.iter_mut().zip(row.as_chunks::<3>().0) {
-                let [a, b, c] = pixel.map(u16::from);
-                *out = ((first * a + green * b + last * c + 128) >> 8) as u8;
-            }
-        }
-        _ => {
-            for (out, &[a, b, c]) in out.as_chunks_mut().0.iter_mut().zip(row.as_chunks().0) {
-                *out = [c, b, a];
-            }
-        }
     }
 }
 
@@ -202,6 +196,9 @@ impl FrameBuf {
     pub fn new(size: Size, format: PixelFormat) -> Self {
         let mut frame = Self::default();
         frame.reshape(size, format);
+        if format.planes() > 1 {
+            frame.data[size.area()..].fill(128);
+        }
         frame
     }
 
@@ -218,14 +215,13 @@ impl FrameBuf {
     /// If the size is past the limit.
     pub fn reshape(&mut self, size: Size, format: PixelFormat) {
         (self.size, self.format) = (size.checked().expect("a size within the limit"), format);
-        self.data.resize(size.area() * format.channels(), 0);
+        self.data.resize(format.byte_length(size), 0);
     }
 
     /// The picture as a view, which is what algorithms take.
     #[inline]
     pub fn view(&self) -> Frame<'_> {
-        let stride = self.size.width * self.format.channels();
-        Frame { data: &self.data, size: self.size, format: self.format, stride }
+        Frame::split(&self.data, self.size, self.format, self.size.width * self.format.channels())
     }
 
     /// The width and height.
@@ -234,25 +230,25 @@ impl FrameBuf {
         self.size
     }
 
-    /// The bytes of each pixel.
+    /// How the pixels are stored.
     #[inline]
     pub fn format(&self) -> PixelFormat {
         self.format
     }
 
-    /// All rows, from the top.
+    /// All rows from the top, plane after plane.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         &self.data
     }
 
-    /// All rows, from the top, for writing.
+    /// The same, for writing.
     #[inline]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.data
     }
 
-    /// Row `y`, for writing.
+    /// Row `y` of the first plane, for writing.
     ///
     /// # Panics
     ///
@@ -272,10 +268,7 @@ impl fmt::Debug for FrameBuf {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
-    use crate::strategies;
 
     #[test]
     fn bad_layouts_are_refused() {
@@ -289,23 +282,25 @@ mod tests {
         assert!(matches!(Frame::new(&[], Size::new(8193, 0), rgb), Err(Error::TooLarge { .. })));
     }
 
-    proptest! {
-        #![proptest_config(strategies::seeded(64))]
-
-        #[test]
-        fn conversions_match_a_pixel_by_pixel_twin(frame in strategies::frame(Size::new(150, 4))) {
-            let frame = frame.view();
-            let [grey, rgb, bgr] =
-                [PixelFormat::Grey, PixelFormat::Rgb, PixelFormat::Bgr].map(|f| frame.converted(f));
-            for y in 0..frame.size().height {
-                for x in 0..frame.size().width {
-                    let [r, g, b] = frame.rgb(x, y).map(f32::from);
-                    let luma = 0.299 * r + 0.587 * g + 0.114 * b;
-                    prop_assert!((f32::from(grey.view().row(y)[x]) - luma).abs() < 1.1);
-                    prop_assert_eq!(rgb.view().rgb(x, y), frame.rgb(x, y));
-                    prop_assert_eq!(bgr.view().rgb(x, y), frame.rgb(x, y));
-                }
-            }
+    #[test]
+    fn planes_are_found_with_any_stride() {
+        let (size, nv12, i420) = (Size::new(3, 3), PixelFormat::Nv12, PixelFormat::I420);
+        let bytes: Vec<u8> = (0..20).collect();
+        let copy = |frame: Result<Frame<'_>, Error>| frame.unwrap().to_buf().bytes().to_vec();
+        let padded = [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 15, 16, 17, 18, 19];
+        for format in [nv12, i420] {
+            assert_eq!(copy(Frame::new(&bytes[..17], size, format)), bytes[..17]);
+            assert_eq!(copy(Frame::with_stride(&bytes, size, format, 4)), padded);
+            assert!(Frame::with_stride(&bytes[..19], size, format, 4).is_err());
+            assert!(Frame::with_stride(&bytes, size, format, usize::MAX).is_err());
+            assert_eq!(FrameBuf::new(size, format).view().rgb(2, 2), [0; 3]);
         }
+        let planes = [(&bytes[..], 3), (&bytes[10..], 5), (&bytes[1..], 2)];
+        assert_eq!(
+            copy(Frame::with_planes(&planes, size, i420))[9..],
+            [10, 11, 15, 16, 1, 2, 3, 4]
+        );
+        let refused = Frame::with_planes(&planes, size, nv12).unwrap_err();
+        assert_eq!(refused.to_string(), "a frame in NV12 has 2 planes, but 3 were given");
     }
 }

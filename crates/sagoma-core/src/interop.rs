@@ -4,7 +4,7 @@
 mod with_image {
     use std::ops::Deref;
 
-    use image::{ImageBuffer, Luma, Pixel, Rgb};
+    use image::{ImageBuffer, Luma, Pixel, Rgb, Rgba};
 
     use crate::{Error, Frame, PixelFormat, Size};
 
@@ -32,9 +32,19 @@ mod with_image {
         }
     }
 
+    impl<'a, C: Deref<Target = [u8]>> TryFrom<&'a ImageBuffer<Rgba<u8>, C>> for Frame<'a> {
+        type Error = Error;
+
+        fn try_from(image: &'a ImageBuffer<Rgba<u8>, C>) -> Result<Self, Error> {
+            view(image, PixelFormat::Rgba)
+        }
+    }
+
     #[test]
     fn image_buffers_are_viewed_in_place() {
         let image = image::RgbImage::from_fn(3, 2, |x, y| Rgb([x as u8, y as u8, 7]));
+        assert_eq!(Frame::try_from(&image).unwrap().rgb(2, 1), [2, 1, 7]);
+        let image = image::RgbaImage::from_fn(3, 2, |x, y| Rgba([x as u8, y as u8, 7, 9]));
         assert_eq!(Frame::try_from(&image).unwrap().rgb(2, 1), [2, 1, 7]);
         let image = image::GrayImage::from_fn(3, 2, |x, y| Luma([(x + 10 * y) as u8]));
         assert_eq!(Frame::try_from(&image).unwrap().row(1), [10, 11, 12]);
@@ -56,7 +66,7 @@ mod with_ndarray {
         }
     }
 
-    /// Views an array of `(row, column, channel)` in standard layout as grey or RGB pixels.
+    /// Views an array of `(row, column, channel)` in standard layout as grey, RGB or RGBA pixels.
     impl<'a> TryFrom<ArrayView3<'a, u8>> for Frame<'a> {
         type Error = Error;
 
@@ -65,6 +75,7 @@ mod with_ndarray {
             match (array.to_slice(), channels) {
                 (Some(data), 1) => Frame::new(data, Size::new(width, height), PixelFormat::Grey),
                 (Some(data), 3) => Frame::new(data, Size::new(width, height), PixelFormat::Rgb),
+                (Some(data), 4) => Frame::new(data, Size::new(width, height), PixelFormat::Rgba),
                 _ => Err(Error::ArrayLayout { shape: array.shape().to_vec() }),
             }
         }
@@ -75,6 +86,6 @@ mod with_ndarray {
         let array = ndarray::array![[1, 2, 3], [4, 5, 6]];
         assert_eq!(Frame::try_from(array.view()).unwrap().row(1), [4, 5, 6]);
         assert!(matches!(Frame::try_from(array.t()), Err(Error::ArrayLayout { .. })));
-        assert!(Frame::try_from(ndarray::Array3::zeros((2, 2, 4)).view()).is_err());
+        assert!(Frame::try_from(ndarray::Array3::zeros((2, 2, 5)).view()).is_err());
     }
 }

@@ -1,5 +1,7 @@
 //! One bit a pixel.
 
+mod sets;
+
 use std::fmt;
 
 use fearless_simd::{dispatch, prelude::*, u8x64};
@@ -25,11 +27,23 @@ const WORD: usize = u64::BITS as usize;
 /// assert_eq!(mask.row(0), [0b10110]);
 /// assert_eq!(mask.runs().map(|run| run.length()).collect::<Vec<_>>(), [2, 1, 1]);
 /// ```
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Unchecked")]
 pub struct Mask {
     size: Size,
     words: Vec<u64>,
+}
+
+impl Clone for Mask {
+    fn clone(&self) -> Self {
+        Self { size: self.size, words: self.words.clone() }
+    }
+
+    /// Reuses the memory, which the derived form would not.
+    fn clone_from(&mut self, source: &Self) {
+        self.size = source.size;
+        self.words.clone_from(&source.words);
+    }
 }
 
 impl Mask {

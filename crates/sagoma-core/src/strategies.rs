@@ -55,7 +55,7 @@ pub fn silhouette(size: Size) -> impl Strategy<Value = Silhouette> {
     })
 }
 
-/// Frames of noise, in any format and of any size up to `largest`.
+/// Frames of noise, in grey, RGB or BGR and of any size up to `largest`.
 pub fn frame(largest: Size) -> impl Strategy<Value = FrameBuf> {
     let format = prop::sample::select(&[PixelFormat::Grey, PixelFormat::Rgb, PixelFormat::Bgr][..]);
     (size(largest), format).prop_flat_map(|(size, format)| frame_of(size, format))
@@ -63,7 +63,7 @@ pub fn frame(largest: Size) -> impl Strategy<Value = FrameBuf> {
 
 /// Frames of noise, in one size and format.
 pub fn frame_of(size: Size, format: PixelFormat) -> impl Strategy<Value = FrameBuf> {
-    vec(any::<u8>(), size.area() * format.channels())
+    vec(any::<u8>(), format.byte_length(size))
         .prop_map(move |bytes| FrameBuf::from_vec(bytes, size, format).expect("a matching length"))
 }
 

@@ -40,7 +40,7 @@ impl WorkingSize {
 pub(crate) fn resize(resizer: &mut Resizer, frame: &FrameBuf, target: &mut FrameBuf) {
     match frame.format() {
         PixelFormat::Grey => resize_as::<U8>(resizer, frame, target),
-        PixelFormat::Rgb | PixelFormat::Bgr => resize_as::<U8x3>(resizer, frame, target),
+        _ => resize_as::<U8x3>(resizer, frame, target),
     }
 }
 

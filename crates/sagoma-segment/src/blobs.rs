@@ -12,7 +12,7 @@ const WINDOW: usize = 4;
 /// Foreground pixels connect across corners; background pixels do not.
 ///
 /// ```
-/// use sagoma_core::Mask;
+/// use sagoma_segment::Mask;
 /// use sagoma_segment::Blobs;
 ///
 /// let mut mask = Mask::from_picture(".###..#

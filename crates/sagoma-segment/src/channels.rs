@@ -63,11 +63,11 @@ fn pieces<S: Simd>(simd: S, pixels: &[u8], first: usize) -> u8x64<S> {
     low.combine(u8x16::from_slice(simd, piece(2)).combine(u8x16::from_slice(simd, piece(3))))
 }
 
-/// Where red, green and blue are among a pixel's channels.
+/// Where red, green and blue are among the channels of a packed format.
 pub(crate) fn rgb_order(format: PixelFormat) -> [usize; 3] {
     match format {
         PixelFormat::Grey => [0, 0, 0],
-        PixelFormat::Rgb => [0, 1, 2],
         PixelFormat::Bgr => [2, 1, 0],
+        _ => [0, 1, 2],
     }
 }

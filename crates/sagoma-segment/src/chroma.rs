@@ -2,7 +2,7 @@
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
-use sagoma_core::{Frame, InstructionSet, Mask, PixelFormat, Segmenter, Timestamp};
+use sagoma_core::{Frame, FrameBuf, InstructionSet, Mask, PixelFormat, Segmenter, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::channels::{rgb_order, split_word};
@@ -40,7 +40,7 @@ impl Default for ChromaKeySettings {
 /// frames.
 ///
 /// ```
-/// use sagoma_core::{Frame, Mask, PixelFormat, Segmenter, Size, Timestamp};
+/// use sagoma_segment::{Frame, Mask, PixelFormat, Segmenter, Size, Timestamp};
 /// use sagoma_segment::{ChromaKey, ChromaKeySettings};
 ///
 /// let screen_skin_shade = [20, 60, 220, 220, 170, 140, 10, 30, 110];
@@ -54,6 +54,7 @@ impl Default for ChromaKeySettings {
 pub struct ChromaKey {
     settings: ChromaKeySettings,
     instructions: InstructionSet,
+    packed: FrameBuf,
 }
 
 impl ChromaKey {
@@ -82,6 +83,7 @@ impl Segmenter for ChromaKey {
         if let found @ PixelFormat::Grey = frame.format() {
             return Err(sagoma_core::Error::FormatMismatch { expected: PixelFormat::Rgb, found });
         }
+        let frame = &frame.packed(&mut self.packed);
         mask.reset(frame.size());
         dispatch!(self.instructions.level(), simd => key(simd, frame, &self.settings, mask));
         mask.clear_padding();
@@ -156,7 +158,7 @@ mod tests {
             let (frame, mut mask) = (frame.view(), Mask::default());
             let settings = ChromaKeySettings { hue, ..ChromaKeySettings::BLUE };
             for instructions in InstructionSet::available() {
-                let mut key = ChromaKey { settings, instructions };
+                let mut key = ChromaKey { settings, instructions, ..ChromaKey::default() };
                 let refused = key.segment(&frame, Timestamp::ZERO, &mut mask).is_err();
                 prop_assert_eq!(refused, frame.format() == PixelFormat::Grey);
                 let twin = Mask::from_fn(frame.size(), |x, y| {

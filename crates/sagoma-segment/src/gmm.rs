@@ -71,7 +71,7 @@ impl GmmSettings {
 /// [`SceneSegmenter`](crate::SceneSegmenter). Save and restore it with serde.
 ///
 /// ```
-/// use sagoma_core::{Frame, Mask, PixelFormat, Segmenter, Size, Timestamp};
+/// use sagoma_segment::{Frame, Mask, PixelFormat, Segmenter, Size, Timestamp};
 /// use sagoma_segment::{Gmm, GmmSettings};
 ///
 /// let (mut gmm, mut mask) = (Gmm::new(GmmSettings::default())?, Mask::default());
@@ -112,6 +112,8 @@ pub struct Gmm {
     frozen: bool,
     #[serde(skip)]
     instructions: InstructionSet,
+    #[serde(skip)]
+    packed: FrameBuf,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -144,7 +146,9 @@ impl Gmm {
 
     /// Starts again from a picture of the empty scene, in the size and format of the frames to come.
     pub fn set_background(&mut self, empty: &Frame<'_>) {
-        self.state = Some(State { given: true, ..self.start(empty) });
+        let empty = empty.converted(empty.format().packed());
+        let start = State::new(&empty.view(), &self.settings, self.instructions);
+        self.state = Some(State { given: true, ..start });
     }
 
     /// The mean of each pixel's heaviest component, once there has been a frame.
@@ -169,16 +173,18 @@ impl Gmm {
     pub fn thaw(&mut self) {
         self.frozen = false;
     }
+}
 
-    fn start(&self, frame: &Frame<'_>) -> State {
+impl State {
+    fn new(frame: &Frame<'_>, settings: &GmmSettings, instructions: InstructionSet) -> Self {
         let layout = Layout::of(frame);
         let (mut mixture, rule) =
-            (Mixture::new(layout, self.settings.components), self.settings.rule(layout));
+            (Mixture::new(layout, settings.components), settings.rule(layout));
         for (y, pixels) in frame.rows().enumerate() {
             let row = &mut mixture.row(y);
-            dispatch_channels!(self.instructions, layout.channels(), start_row(row, pixels, &rule));
+            dispatch_channels!(instructions, layout.channels(), start_row(row, pixels, &rule));
         }
-        State { mixture, clock: Clock::default(), steps: 0, given: false }
+        Self { mixture, clock: Clock::default(), steps: 0, given: false }
     }
 }
 
@@ -189,12 +195,9 @@ impl Segmenter for Gmm {
         time: Timestamp,
         mask: &mut Mask,
     ) -> Result<(), sagoma_core::Error> {
-        if self.state.is_none() {
-            self.state = Some(self.start(frame));
-        }
-        let Self { settings, state: Some(state), frozen, instructions } = self else {
-            unreachable!("the state was just made");
-        };
+        let Self { settings, state, frozen, instructions, packed } = self;
+        let frame = &frame.packed(packed);
+        let state = state.get_or_insert_with(|| State::new(frame, settings, *instructions));
         let layout = state.mixture.layout();
         layout.admit(frame)?;
 

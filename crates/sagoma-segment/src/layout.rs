@@ -1,4 +1,4 @@
-//! The size and format that all frames of one camera share.
+//! The size and packed format that all frames of one camera share.
 
 use sagoma_core::{Error, Frame, PixelFormat, Size};
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub(crate) fn of(frame: &Frame<'_>) -> Self {
-        Self { size: frame.size(), format: frame.format() }
+        Self { size: frame.size(), format: frame.format().packed() }
     }
 
     /// Refuses a frame of another size or format.
@@ -19,7 +19,7 @@ impl Layout {
         if frame.size() != self.size {
             return Err(Error::SizeMismatch { expected: self.size, found: frame.size() });
         }
-        if frame.format() != self.format {
+        if frame.format().packed() != self.format {
             return Err(Error::FormatMismatch { expected: self.format, found: frame.format() });
         }
         Ok(())

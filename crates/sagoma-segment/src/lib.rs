@@ -1,8 +1,8 @@
 //! Background subtraction, mask clean-up, blobs and tracking for fixed cameras.
 //!
 //! ```
-//! use sagoma_core::{Frame, Mask, PixelFormat, Rect, Segmenter, Size, Timestamp};
-//! use sagoma_segment::{SceneSegmenter, Tracker};
+//! use sagoma_segment::{Frame, Mask, PixelFormat, Rect, Size, Timestamp};
+//! use sagoma_segment::{SceneSegmenter, Segmenter, Tracker};
 //!
 //! let (mut segmenter, mut tracker) = (SceneSegmenter::default(), Tracker::default());
 //! let (size, mut mask) = (Size::new(160, 120), Mask::default());
@@ -19,7 +19,7 @@
 //!         assert_eq!(tracks[0].silhouette.bounds(), Rect::new(67, 40, 20, 60));
 //!     }
 //! }
-//! # Ok::<(), sagoma_core::Error>(())
+//! # Ok::<(), sagoma_segment::FrameError>(())
 //! ```
 //!
 //! | To | Use |
@@ -55,6 +55,10 @@ pub use gmm::{Gmm, GmmSettings};
 pub use morphology::Morphology;
 pub use region::Region;
 pub use resize::resize_mask;
+pub use sagoma_core::{
+    Detection, Detector, Error as FrameError, Frame, FrameBuf, InstructionSet, Mask, PixelFormat,
+    Point, Rect, Run, Segmenter, Silhouette, Size, Timestamp,
+};
 pub use sampler::BackgroundSampler;
 pub use scene::{SceneSegmenter, SceneSettings};
 pub use score::MaskScore;

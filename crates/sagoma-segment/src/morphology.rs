@@ -12,7 +12,7 @@ use crate::WORD;
 /// grows with the logarithm of the radius. Keep the value to reuse its buffers.
 ///
 /// ```
-/// use sagoma_core::Mask;
+/// use sagoma_segment::Mask;
 /// use sagoma_segment::Morphology;
 ///
 /// let mut mask = Mask::from_picture(".###...

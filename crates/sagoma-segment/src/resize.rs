@@ -8,12 +8,12 @@ use sagoma_core::{Error, Mask, Run, Size};
 /// limit are refused.
 ///
 /// ```
-/// use sagoma_core::{Mask, Size};
+/// use sagoma_segment::{Mask, Size};
 ///
 /// let mut large = Mask::default();
 /// sagoma_segment::resize_mask(&Mask::from_picture("#. ##"), Size::new(6, 6), &mut large)?;
 /// assert_eq!(large, Mask::from_picture("###... ###... ####.. ###### ###### ######"));
-/// # Ok::<(), sagoma_core::Error>(())
+/// # Ok::<(), sagoma_segment::FrameError>(())
 /// ```
 pub fn resize_mask(mask: &Mask, size: Size, out: &mut Mask) -> Result<(), Error> {
     out.reset(size.checked()?);

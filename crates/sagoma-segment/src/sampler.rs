@@ -19,7 +19,7 @@ const FEWEST_SAMPLES: usize = 4;
 /// median.
 ///
 /// ```
-/// use sagoma_core::{Frame, PixelFormat, Size};
+/// use sagoma_segment::{Frame, PixelFormat, Size};
 /// use sagoma_segment::BackgroundSampler;
 ///
 /// let mut sampler = BackgroundSampler::default();
@@ -27,7 +27,7 @@ const FEWEST_SAMPLES: usize = 4;
 ///     sampler.push(&Frame::new(&passer_by, Size::new(3, 1), PixelFormat::Grey)?)?;
 /// }
 /// assert_eq!(sampler.median().unwrap().bytes(), [10, 11, 12]);
-/// # Ok::<(), sagoma_core::Error>(())
+/// # Ok::<(), sagoma_segment::FrameError>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct BackgroundSampler {
@@ -50,7 +50,7 @@ impl BackgroundSampler {
         if !is_due {
             return Ok(());
         }
-        let bytes = frame.size().area() * frame.format().channels();
+        let bytes = frame.size().area() * frame.format().packed().channels();
         let capacity = (MEMORY_BUDGET / bytes.max(1)).clamp(FEWEST_SAMPLES, MOST_SAMPLES) / 2 * 2;
         if self.samples.len() == capacity {
             (1..capacity / 2).for_each(|index| self.samples.swap(index, 2 * index));
@@ -58,7 +58,7 @@ impl BackgroundSampler {
             self.thinnings += 1;
         }
         let mut sample = self.spare.pop().unwrap_or_default();
-        frame.convert_into(frame.format(), &mut sample);
+        frame.convert_into(frame.format().packed(), &mut sample);
         self.samples.push(sample);
         Ok(())
     }

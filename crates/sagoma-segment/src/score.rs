@@ -11,14 +11,14 @@ const UNKNOWN: u8 = 170;
 /// Pixel counts over any number of frames, by the conventions of the CDnet benchmark.
 ///
 /// ```
-/// use sagoma_core::{Frame, Mask, PixelFormat, Size};
+/// use sagoma_segment::{Frame, Mask, PixelFormat, Size};
 /// use sagoma_segment::MaskScore;
 ///
 /// let truth = Frame::new(&[255, 255, 170, 85, 50, 0], Size::new(6, 1), PixelFormat::Grey)?;
 /// let mut score = MaskScore::default();
 /// score.add(&Mask::from_picture("#####."), &truth)?;
 /// assert_eq!((score.precision(), score.recall(), score.f_measure()), (2.0 / 3.0, 1.0, 0.8));
-/// # Ok::<(), sagoma_core::Error>(())
+/// # Ok::<(), sagoma_segment::FrameError>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MaskScore {

@@ -43,6 +43,8 @@ pub struct SceneSegmenter {
     frozen: bool,
     #[serde(skip)]
     work: Workspace,
+    #[serde(skip)]
+    packed: FrameBuf,
 }
 
 impl SceneSegmenter {
@@ -66,6 +68,7 @@ impl SceneSegmenter {
 
     /// Starts again from a picture of the empty scene, in the size and format of the frames to come.
     pub fn set_background(&mut self, empty: &Frame<'_>) {
+        let empty = &empty.packed(&mut self.packed);
         self.model = Some(Model::from_frame(empty, &self.settings, &mut self.work).trusted());
     }
 
@@ -100,7 +103,8 @@ impl Segmenter for SceneSegmenter {
         time: Timestamp,
         mask: &mut Mask,
     ) -> Result<(), sagoma_core::Error> {
-        let Self { settings, model, frozen, work } = self;
+        let Self { settings, model, frozen, work, packed } = self;
+        let frame = &frame.packed(packed);
         let model = model.get_or_insert_with(|| Model::from_frame(frame, settings, work));
         model.background.layout().admit(frame)?;
         let seconds = model.clock.advance(time);

@@ -57,7 +57,7 @@ pub struct Track {
 /// on when they part. A newcomer is listed from their second frame. Someone who reappears far from where they were gets a new id.
 ///
 /// ```
-/// use sagoma_core::{Mask, Size, Timestamp};
+/// use sagoma_segment::{Mask, Size, Timestamp};
 /// use sagoma_segment::{Tracker, TrackerSettings};
 ///
 /// let mut tracker = Tracker::new(TrackerSettings::default())?;

@@ -101,6 +101,16 @@ macro_rules! suite {
             }
 
             #[test]
+            fn every_colour_format_is_taken() {
+                for format in &PixelFormat::ALL[1..] {
+                    let mut segmenter = $segmenter::default();
+                    segmenter.set_background(&boxes(0, &[]).view().converted(*format).view());
+                    let frame = boxes(1, &[BODY]).view().converted(*format);
+                    assert_shows(&step(&mut segmenter, 0, &frame), &[BODY]);
+                }
+            }
+
+            #[test]
             fn ignored_regions_stay_empty() {
                 let ignore = vec![Region::of(Rect::new(0, 0, 160, 70), SIZE)];
                 let mut segmenter =
