@@ -44,6 +44,8 @@ mod ffmpeg;
 mod listing;
 mod live;
 mod overlay;
+mod paths;
+mod table;
 mod truth;
 mod working;
 mod write;
@@ -51,7 +53,7 @@ mod write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use clip::{Clip, ReadSettings};
-pub use dataset::{Dataset, Entry, Index, TrueEvent};
+pub use dataset::{Dataset, Entry, Index, TrueEvent, same_label};
 pub use error::Error;
 pub use live::{Arrival, FeedSettings, Feeds, MAX_CAMERAS, Source, hide_passwords};
 pub use overlay::{Colour, Overlay};

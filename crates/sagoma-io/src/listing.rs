@@ -9,6 +9,26 @@ const IMAGES: &[&str] = &["png", "jpg", "jpeg", "bmp", "pbm", "pgm", "ppm", "pnm
 const VIDEOS: &[&str] = &[
     "gif", "y4m", "mp4", "m4v", "mov", "avi", "mkv", "webm", "mpg", "mpeg", "ts", "mts", "m2ts",
     "wmv", "asf", "flv", "3gp", "ogv", "mxf", "dv", "vob", "nut", "h264", "h265", "hevc", "mjpeg",
+    "264", "265", "avc", "dav", "mjpg", "m2v", "m2t", "mpe", "3g2", "f4v", "qt", "ivf", "divx",
+    "mod", "tod", "rm", "rmvb", "ogm",
+];
+/// What commonly lies beside clips, and is certainly no video.
+const DOCUMENTS: &[&str] = &[
+    "csv", "tsv", "txt", "md", "json", "xml", "toml", "ini", "db", "vtt", "srt", "html", "pdf",
+    "xlsx", "ods", "log", "npy", "sagoma", "thm", "xmp", "aae",
+];
+/// Folders of thumbnails, deleted files and snapshots that archivers and file servers add.
+const LITTER: &[&str] = &[
+    "__MACOSX",
+    "@eaDir",
+    "@Recycle",
+    "@Recently-Snapshot",
+    "@__thumb",
+    "#recycle",
+    "#snapshot",
+    "$RECYCLE.BIN",
+    "System Volume Information",
+    "lost+found",
 ];
 
 /// Deeper than any data set goes; it ends the walk in a loop of links.
@@ -26,12 +46,15 @@ pub(crate) fn is_video(path: &Path) -> bool {
     has_extension(path, VIDEOS)
 }
 
-/// The folder's entries in natural order (`2` before `10`), without hidden ones.
+/// The folder's entries in natural order (`2` before `10`), without hidden ones or litter.
 pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut names: Vec<_> = fs::read_dir(folder)
         .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect())
         .map_err(|cause| Error::read(folder, cause))?;
-    names.retain(|name| !name.as_encoded_bytes().starts_with(b".") && name != "__MACOSX");
+    names.retain(|name| {
+        !name.as_encoded_bytes().starts_with(b".")
+            && !LITTER.iter().any(|litter| name.eq_ignore_ascii_case(litter))
+    });
     alphanumeric_sort::sort_slice_by_os_str_key(&mut names, |name| name);
     Ok(names.iter().map(|name| folder.join(name)).collect())
 }
@@ -46,28 +69,40 @@ pub(crate) fn images(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     Ok(paths)
 }
 
-/// The video files and the folders of images at any depth below `folder`.
-pub(crate) fn clips_below(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let mut clips = Vec::new();
-    gather(&children(folder)?, 0, &mut clips)?;
-    Ok(clips)
+/// What lies at any depth below a folder.
+#[derive(Default)]
+pub(crate) struct Contents {
+    /// Video files and folders of images.
+    pub(crate) clips: Vec<PathBuf>,
+    /// Files of no known kind, which may be video under an unusual name.
+    pub(crate) unrecognised: Vec<PathBuf>,
 }
 
-fn gather(paths: &[PathBuf], depth: usize, clips: &mut Vec<PathBuf>) -> Result<(), Error> {
-    for path in paths {
-        if path.is_dir() {
-            if depth == DEEPEST {
-                return Err(Error::dataset(path, format!("is over {DEEPEST} folders deep")));
-            }
-            let (inside, before) = (children(path)?, clips.len());
-            gather(&inside, depth + 1, clips)?;
-            // Images beside clips are thumbnails, not frames.
-            if clips.len() == before && inside.iter().any(|path| is_image(path)) {
-                clips.push(path.clone());
-            }
-        } else if is_video(path) {
-            clips.push(path.clone());
-        }
+impl Contents {
+    pub(crate) fn of(folder: &Path) -> Result<Self, Error> {
+        let mut contents = Self::default();
+        contents.gather(&children(folder)?, 0)?;
+        Ok(contents)
     }
-    Ok(())
+
+    fn gather(&mut self, paths: &[PathBuf], depth: usize) -> Result<(), Error> {
+        for path in paths {
+            if path.is_dir() {
+                if depth > DEEPEST {
+                    return Err(Error::dataset(path, format!("is over {DEEPEST} folders deep")));
+                }
+                let (inside, before) = (children(path)?, self.clips.len());
+                self.gather(&inside, depth + 1)?;
+                // Images beside clips are thumbnails, not frames.
+                if self.clips.len() == before && inside.iter().any(|path| is_image(path)) {
+                    self.clips.push(path.clone());
+                }
+            } else if is_video(path) {
+                self.clips.push(path.clone());
+            } else if !is_image(path) && !has_extension(path, DOCUMENTS) {
+                self.unrecognised.push(path.clone());
+            }
+        }
+        Ok(())
+    }
 }

@@ -90,9 +90,9 @@ fn evaluate_prints_its_summary_last_under_each_protocol() {
     assert_eq!(summary("@/clips --test new")["correct"], 1);
 
     let twice = |path: &str, action: &str, who: &str| {
-        format!("{path},{action},{who},{who}{action}\n").repeat(2)
+        ["a", "b"].map(|camera| format!("{path},{action},{who},{who}{action},{camera}\n")).concat()
     };
-    folder.write("takes.csv", table("path,action,subject,take", twice));
+    folder.write("takes.csv", table("path,action,subject,take,camera", twice));
     let fused = summary("takes.csv --fusion bayes");
     assert_eq!((&fused["total"], &fused["single_view"]["total"]), (&json!(9), &json!(18)));
 

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use regex_lite::{Captures, Regex};
 
-use super::table::{label, resolve};
-use crate::{Dataset, Entry, Error, listing};
+use super::{Dataset, Entry};
+use crate::paths::resolve;
+use crate::table::label;
+use crate::{Error, listing};
 
 const FIELDS: [&str; 5] = ["action", "subject", "take", "camera", "view"];
 
@@ -27,7 +29,7 @@ impl Index {
     pub fn from_names(folder: impl AsRef<Path>, pattern: &str) -> Result<Self, Error> {
         let (folder, regex) = (folder.as_ref(), compile(pattern)?);
         let mut index = Self::default();
-        for clip in listing::clips_below(folder)? {
+        for clip in listing::Contents::of(folder)?.clips {
             let relative = clip.strip_prefix(folder).unwrap_or(&clip);
             let stem = if clip.is_dir() { relative.into() } else { relative.with_extension("") };
             let names = [&stem, relative].map(|path| path.to_string_lossy().replace('\\', "/"));

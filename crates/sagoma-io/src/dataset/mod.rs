@@ -1,205 +1,181 @@
-//! Labelled clips: a folder for each action, or a `clips.csv`.
+//! Labelled clips: a folder for each action, a `clips.csv`, or whole recordings with their events.
 
+mod annotations;
+mod duplicates;
+mod entry;
+mod events;
+mod folders;
 mod index;
-mod table;
+mod labels;
+mod subtitles;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use self::annotations::Annotations;
+pub(crate) use self::entry::COLUMNS;
+pub use self::entry::Entry;
+pub use self::events::TrueEvent;
 pub use self::index::Index;
-use self::table::{Row, label};
-pub(crate) use self::table::{clock_seconds, path_cell, resolve, text_cell};
+pub use self::labels::same_label;
+use self::labels::{IGNORE, UNKNOWN, comparable};
+use crate::paths::{Finder, folded, resolve};
+use crate::table::path_cell;
 use crate::{Error, Output, ReadSettings, listing};
 
 const CLIPS_TABLE: &str = "clips.csv";
 const EVENTS_TABLE: &str = "events.csv";
-pub(crate) const COLUMNS: [&str; 9] =
-    ["path", "action", "subject", "take", "camera", "view", "start", "end", "fps"];
+const LAYOUT: &str = "a data set is a folder of clips for each action, a clips.csv, or recordings \
+                      with an events.csv or with a .vtt or .srt beside each";
 
-/// One labelled clip.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Entry {
-    /// The file or folder of images, as an absolute path.
-    pub path: PathBuf,
-    /// What is done.
-    pub action: String,
-    /// Who does it.
-    pub subject: Option<String>,
-    /// Shared by the clips of one performance seen by several cameras.
-    pub take: Option<String>,
-    /// The camera's name.
-    pub camera: Option<String>,
-    /// The angle in degrees from which the person is seen, 0 being the front.
-    pub view: Option<f32>,
-    /// Seconds within the file at which the clip begins.
-    pub start: Option<f64>,
-    /// Seconds within the file at which it ends.
-    pub end: Option<f64>,
-    /// Frames a second, for a folder of images.
-    pub fps: Option<f64>,
-}
-
-impl Entry {
-    /// `base` with this clip's start, end and frame rate, where it has them.
-    pub fn read_settings(&self, base: &ReadSettings) -> ReadSettings {
-        let (start, end) = (self.start.or(base.start), self.end.or(base.end));
-        ReadSettings { start, end, fps: self.fps.unwrap_or(base.fps), ..base.clone() }
-    }
-
-    /// Its row of [`COLUMNS`] in `table`.
-    pub(crate) fn cells(&self, table: &Path) -> [String; COLUMNS.len()] {
-        let text = |text: &Option<String>| text.as_deref().map(text_cell).unwrap_or_default();
-        let number = |number: Option<f64>| number.map(|n| n.to_string()).unwrap_or_default();
-        [
-            path_cell(table, &self.path),
-            text_cell(&self.action),
-            text(&self.subject),
-            text(&self.take),
-            text(&self.camera),
-            self.view.map(|degrees| degrees.to_string()).unwrap_or_default(),
-            number(self.start),
-            number(self.end),
-            number(self.fps),
-        ]
-    }
-
-    fn from_row(row: &Row<'_>) -> Result<Self, Error> {
-        let (start, end) = row.span()?;
-        let entry = Self {
-            path: row.path()?,
-            action: row.action()?,
-            subject: row.label("subject")?,
-            take: row.label("take")?,
-            camera: row.label("camera")?,
-            view: row.number("view")?.map(|degrees| degrees.rem_euclid(360.0) as f32),
-            start,
-            end,
-            fps: row.number("fps")?,
-        };
-        let found = entry.path.metadata().map_err(|cause| Error::read(&entry.path, cause));
-        let settings = entry.read_settings(&ReadSettings::default());
-        found.and(settings.check(&entry.path)).map_err(|cause| row.error(cause))?;
-        Ok(entry)
-    }
-}
-
-/// An action known to happen within a file: a row of `events.csv`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct TrueEvent {
-    /// The file, equal to the [`Entry::path`] of any clip cut from it.
-    pub path: PathBuf,
-    /// What is done.
-    pub action: String,
-    /// Seconds within the file at which it begins.
-    pub start: f64,
-    /// Seconds within the file at which it ends.
-    pub end: f64,
-}
-
-impl TrueEvent {
-    /// Reads a table with the columns `path`, `action`, `start` and `end`.
-    pub fn read_all(table: impl AsRef<Path>) -> Result<Vec<Self>, Error> {
-        table::read(table.as_ref(), &["path", "action", "start", "end"], |row| {
-            let (Some(start), Some(end)) = row.span()? else {
-                return Err(row.error("an event needs both `start` and `end`"));
-            };
-            Ok(Self { path: row.path()?, action: row.action()?, start, end })
-        })
-    }
-
-    /// The start and end of its part between two times of the file, counted from the first.
-    pub fn within(&self, first: f64, last: f64) -> Option<(f64, f64)> {
-        let (start, end) = (self.start.max(first), self.end.min(last));
-        (start < end).then_some((start - first, end - first))
-    }
-
-    /// Whether it happens in `file`, however that path is spelled.
-    pub fn is_in(&self, file: impl AsRef<Path>) -> bool {
-        self.path == resolve(file.as_ref())
-    }
-}
-
-/// A list of labelled clips. Opening it decodes none of them.
+/// A list of labelled clips.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Dataset {
     /// The clips, in the order of the table or in natural order of their names.
     pub entries: Vec<Entry>,
-    /// The rows of the `events.csv` beside them, if there is one.
+    /// Their rows of `events.csv`, or the cues of their subtitles.
     pub events: Vec<TrueEvent>,
 }
 
 impl Dataset {
-    /// Opens a table of clips, a folder that holds a `clips.csv`, or a folder with a sub-folder
-    /// of clips for each action.
+    /// [Reads](Self::read) a data set with the default settings, and drops the warnings.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        const LAYOUT: &str = "a data set is a folder of clips for each action, or a clips.csv";
-        let path = path.as_ref();
-        if path.is_file() && listing::is_video(path) {
-            return Err(Error::dataset(path, format!("is one clip; {LAYOUT}")));
-        }
-        let (entries, events) = if !path.is_dir() {
-            (read_table(path)?, path.with_file_name(EVENTS_TABLE))
-        } else if path.join(CLIPS_TABLE).exists() {
-            (read_table(&path.join(CLIPS_TABLE))?, path.join(EVENTS_TABLE))
-        } else {
-            (read_folders(path)?, path.join(EVENTS_TABLE))
+        Ok(Self::read(path, &ReadSettings::default())?.0)
+    }
+
+    /// Reads a table of clips, a folder that holds a `clips.csv`, a folder with a sub-folder of
+    /// clips for each action, or whole recordings with an `events.csv` or subtitles.
+    ///
+    /// A recording gets the action `ignore`, and its events. Labels get [one spelling](same_label),
+    /// and a clip that is there twice counts once. Only files with events are opened, with
+    /// `settings`, to check their length. The warnings say what was left out.
+    pub fn read(
+        path: impl AsRef<Path>,
+        settings: &ReadSettings,
+    ) -> Result<(Self, Vec<String>), Error> {
+        let (path, mut warnings) = (path.as_ref(), Vec::new());
+        path.metadata().map_err(|cause| Error::read(path, cause))?;
+        let [clips, events] = Self::tables(path)?;
+        let mut annotations = Annotations::read(events.as_deref())?;
+        let mut entries = match &clips {
+            Some(table) => read_table(table, &mut annotations)?,
+            None if !is_clip(path) => {
+                folders::read(folder_of(path), &mut annotations, &mut warnings)?
+            }
+            None if annotations.cover(path) => {
+                vec![Entry { path: resolve(path), action: IGNORE.into(), ..Entry::default() }]
+            }
+            None => return Err(Error::dataset(path, format!("is one clip; {LAYOUT}"))),
         };
+        let unknown = entries.extract_if(.., |entry| comparable(&entry.action) == UNKNOWN).count();
+        if unknown > 0 {
+            warnings.push(format!(
+                "`unknown` is an answer and no action; clips left out for this: {unknown}. Things never to report are filed under `ignore`"
+            ));
+        }
         if entries.is_empty() {
             return Err(Error::dataset(path, format!("no clips found; {LAYOUT}")));
         }
-        let events = if events.exists() { TrueEvent::read_all(events)? } else { Vec::new() };
-        Ok(Self { entries, events })
+        let events =
+            TrueEvent::distinct(annotations.into_events(&entries, settings, &mut warnings)?);
+        let mut dataset = Self { entries, events };
+        dataset.respell_as(&Self::default());
+        duplicates::remove(&mut dataset.entries, &mut warnings);
+        Ok((dataset, warnings))
+    }
+
+    /// The table of clips and the table of events that the data set at `path` has.
+    pub fn tables(path: impl AsRef<Path>) -> Result<[Option<PathBuf>; 2], Error> {
+        let (path, mut finder) = (path.as_ref(), Finder::default());
+        let mut named = |name: &str| match finder.named(folder_of(path), name.as_ref()) {
+            [] => Ok(None),
+            [only] => Ok(Some(only.clone())),
+            [one, other, ..] => {
+                Err(Error::dataset(one, format!("has the name of {}; keep one", other.display())))
+            }
+        };
+        let clips = if path.is_dir() || folded(path) == EVENTS_TABLE {
+            named(CLIPS_TABLE)?
+        } else {
+            (!is_clip(path)).then(|| path.into())
+        };
+        Ok([clips, named(EVENTS_TABLE)?])
+    }
+
+    /// Gives actions and subjects [one spelling](same_label) each: that of `other`, if it has them.
+    pub fn respell_as(&mut self, other: &Self) {
+        let actions = self.entries.iter_mut().map(|entry| &mut entry.action);
+        let actions = actions.chain(self.events.iter_mut().map(|event| &mut event.action));
+        let known = other.entries.iter().map(|entry| &*entry.action);
+        labels::unify(
+            actions,
+            known.chain(other.events.iter().map(|e| &*e.action)).chain([IGNORE]),
+        );
+        labels::unify(
+            self.entries.iter_mut().filter_map(|entry| entry.subject.as_mut()),
+            other.entries.iter().filter_map(|entry| entry.subject.as_deref()),
+        );
+    }
+
+    /// Each entry that shares frames with one of `other`, and that one. Copies of a file count.
+    pub fn overlaps<'a>(&'a self, other: &'a Self) -> Vec<(&'a Entry, &'a Entry)> {
+        let all = Vec::from_iter(self.entries.iter().chain(&other.entries));
+        let mut pairs = Vec::new();
+        for group in duplicates::same_contents(&all) {
+            let (ours, theirs) = group.split_at(group.partition_point(|&i| i < self.entries.len()));
+            pairs.extend(ours.iter().filter_map(|&index| {
+                let (start, end) = all[index].span();
+                let shares = |entry: &&Entry| entry.span().0 < end && start < entry.span().1;
+                Some((all[index], theirs.iter().map(|&index| all[index]).find(shares)?))
+            }));
+        }
+        pairs
     }
 
     /// Writes the entries as a `clips.csv`, leaving out the columns that none of them fills.
     pub fn write_table(&self, output: &Output) -> Result<(), Error> {
-        let rows: Vec<_> = self.entries.iter().map(|entry| entry.cells(output.path())).collect();
-        let used: Vec<usize> = (0..COLUMNS.len())
+        output.write(self.table_at(output.path()))
+    }
+
+    /// The bytes that [`write_table`](Self::write_table) would write at `path`.
+    pub fn table_at(&self, path: &Path) -> Vec<u8> {
+        let row = |entry: &Entry| {
+            let tracks = entry.tracks.as_ref().map(|tracks| path_cell(path, tracks));
+            Vec::from_iter(entry.cells(path).into_iter().chain([tracks.unwrap_or_default()]))
+        };
+        let header = Vec::from_iter(COLUMNS.into_iter().chain(["tracks"]).map(String::from));
+        let rows: Vec<_> = self.entries.iter().map(row).collect();
+        let used: Vec<usize> = (0..header.len())
             .filter(|&column| column < 2 || rows.iter().any(|row| !row[column].is_empty()))
             .collect();
-        output.write_with(|file| {
-            let mut table = csv::Writer::from_writer(file);
-            table.write_record(used.iter().map(|&column| COLUMNS[column]))?;
-            for row in &rows {
-                table.write_record(used.iter().map(|&column| &row[column]))?;
-            }
-            table.flush()
-        })
+        let lines = [&header].into_iter().chain(&rows);
+        lines.flat_map(|row| crate::table::line(used.iter().map(|&column| &row[column]))).collect()
     }
 }
 
-fn read_table(path: &Path) -> Result<Vec<Entry>, Error> {
-    let mut takes = HashMap::new();
-    table::read(path, &["path", "action"], |row| {
-        let entry = Entry::from_row(row)?;
-        if let Some(take) = &entry.take {
-            let performance = (entry.action.clone(), entry.subject.clone());
-            if *takes.entry(take.clone()).or_insert_with(|| performance.clone()) != performance {
-                return Err(row.error(format!(
-                    "take \"{take}\" has another action or subject in an earlier row; each \
-                     performance needs a take of its own"
-                )));
-            }
-        }
-        Ok(entry)
-    })
+fn is_clip(path: &Path) -> bool {
+    path.is_file() && listing::is_video(path)
 }
 
-fn read_folders(root: &Path) -> Result<Vec<Entry>, Error> {
-    let mut entries = Vec::new();
-    for folder in listing::children(root)?.iter().filter(|path| path.is_dir()) {
-        let clips = listing::clips_below(folder)?;
-        if clips.is_empty() {
-            let expected =
-                "an action's folder holds video files, or a folder of images for each clip";
-            return Err(Error::dataset(folder, format!("no clips found; {expected}")));
+/// `path` if it is a folder, and otherwise the folder that holds it.
+fn folder_of(path: &Path) -> &Path {
+    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+    if path.is_dir() { path } else { parent.unwrap_or(Path::new(".")) }
+}
+
+/// A row with no action is a recording: it has events, or no row has an action and another has.
+fn read_table(table: &Path, annotations: &mut Annotations) -> Result<Vec<Entry>, Error> {
+    let (lines, mut entries): (Vec<_>, Vec<_>) = entry::read_table(table)?.into_iter().unzip();
+    let all_recordings = entries.iter().all(|entry| entry.action.is_empty())
+        && entries.iter().any(|entry| annotations.cover(&entry.path));
+    for (&line, entry) in lines.iter().zip(&mut entries).filter(|(_, e)| e.action.is_empty()) {
+        if !all_recordings && !annotations.cover(&entry.path) {
+            let cause = "`action` is empty or missing, and the clip has no events".into();
+            return Err(Error::Row { path: table.into(), line, cause });
         }
-        let action = folder.file_name().unwrap_or_default().to_string_lossy();
-        entries.extend(clips.iter().map(|clip| Entry {
-            path: resolve(clip),
-            action: label(&action),
-            ..Entry::default()
-        }));
+        entry.action = IGNORE.into();
     }
-    Ok(entries)
+    let mut dataset = Dataset { entries, events: Vec::new() };
+    dataset.respell_as(&Dataset::default());
+    entry::check_rows(table, &lines, &dataset.entries)?;
+    Ok(dataset.entries)
 }

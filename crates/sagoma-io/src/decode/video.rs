@@ -180,7 +180,7 @@ impl Log {
         } else if text.starts_with("Input #0, mpjpeg,") {
             self.untimed = true;
         } else if text.starts_with("  Duration:") {
-            self.duration = field("Duration:").and_then(crate::dataset::clock_seconds);
+            self.duration = field("Duration:").and_then(crate::table::clock_seconds);
         } else if level >= Level::Warning {
             if CUT_SHORT.iter().any(|mark| text.contains(mark)) {
                 self.cut_short.get_or_insert_with(|| format!("ffmpeg says \"{text}\""));

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use sagoma_core::Rect;
 
-use crate::dataset::{path_cell, text_cell};
+use crate::table::{path_cell, text_cell};
 use crate::{Error, Output, Source};
 
 const COLUMNS: [&str; 10] =

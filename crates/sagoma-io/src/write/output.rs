@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::dataset::resolve;
+use crate::paths::real as real_path;
 use crate::{Error, listing};
 
 /// The path of a result.
@@ -94,10 +94,6 @@ impl Output {
     fn target(&self) -> PathBuf {
         real_path(&self.path)
     }
-}
-
-fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| resolve(path))
 }
 
 /// A file on its way to `target`, removed if it is dropped first.

@@ -1,12 +1,15 @@
 //! CSV as spreadsheets save it.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use csv::{ReaderBuilder, StringRecord, Trim};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::Error;
+use crate::paths::{Finder, resolve};
 
 /// A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
@@ -14,29 +17,34 @@ const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 /// Rows searched for the header, below any title.
 const TITLE_ROWS: usize = 20;
 
-pub(super) struct Row<'a> {
+pub(crate) struct Row<'a> {
     table: &'a Path,
     /// The table's folder, in canonical form.
     folder: &'a Path,
     header: &'a [String],
     delimiter: u8,
     record: &'a StringRecord,
-    line: u64,
+    pub(crate) line: u64,
+    finder: &'a RefCell<Finder>,
+}
+
+/// The text of a file, with line feeds for line endings.
+pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
+    let bytes = std::fs::read(path).map_err(|cause| Error::read(path, cause))?;
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes, true);
+    let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(&bytes);
+    // The CSV reader counts only line feeds, and counts them late after a carriage return.
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Passes each row that is not empty to `parse`. The header must name the `required` columns.
-pub(super) fn read<T>(
+pub(crate) fn read<T>(
     table: &Path,
     required: &[&str],
     mut parse: impl FnMut(&Row<'_>) -> Result<T, Error>,
 ) -> Result<Vec<T>, Error> {
-    let bytes = std::fs::read(table).map_err(|cause| Error::read(table, cause))?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if malformed {
-        return Err(Error::dataset(table, "is not UTF-8 text; save it as \"CSV UTF-8\""));
-    }
-    // The reader counts only line feeds, and counts them late after a carriage return.
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let (text, finder) = (read_text(table)?, RefCell::default());
     let folder = resolve(table);
     let folder = folder.parent().unwrap_or(&folder);
     for delimiter in *b",;\t|" {
@@ -57,7 +65,8 @@ pub(super) fn read<T>(
                 let (line, byte) = record.position().map_or((0, 0), |at| (at.line(), at.byte()));
                 let blank_lines = text.bytes().skip(byte as usize).take_while(|&b| b == b'\n');
                 let line = line + blank_lines.count() as u64;
-                let row = Row { table, folder, header: &header, delimiter, record: &record, line };
+                let (header, record, finder) = (&header, &record, &finder);
+                let row = Row { table, folder, header, delimiter, record, line, finder };
                 if record.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
                     return Err(row.error("has more cells than the header; quote any with a comma"));
                 }
@@ -69,19 +78,19 @@ pub(super) fn read<T>(
 }
 
 impl Row<'_> {
-    pub(super) fn error(&self, cause: impl Display) -> Error {
+    pub(crate) fn error(&self, cause: impl Display) -> Error {
         Error::Row { path: self.table.into(), line: self.line, cause: cause.to_string() }
     }
 
     /// The cell in `column`, unless it is absent or empty.
-    pub(super) fn text(&self, column: &str) -> Option<&str> {
+    pub(crate) fn text(&self, column: &str) -> Option<&str> {
         let cell = self.record.get(self.header.iter().position(|name| name == column)?)?;
         let unguarded = cell.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS));
         Some(unguarded.unwrap_or(cell)).filter(|cell| !cell.is_empty())
     }
 
     /// The cell in `column` as a [`label`].
-    pub(super) fn label(&self, column: &str) -> Result<Option<String>, Error> {
+    pub(crate) fn label(&self, column: &str) -> Result<Option<String>, Error> {
         match self.text(column) {
             Some(text) if text.contains(char::is_control) => {
                 Err(self.error(format!("`{column}` is {text:?}, which has a control character")))
@@ -90,16 +99,16 @@ impl Row<'_> {
         }
     }
 
-    pub(super) fn action(&self) -> Result<String, Error> {
+    pub(crate) fn action(&self) -> Result<String, Error> {
         self.label("action")?.ok_or_else(|| self.error("`action` is empty"))
     }
 
-    pub(super) fn number(&self, column: &str) -> Result<Option<f64>, Error> {
+    pub(crate) fn number(&self, column: &str) -> Result<Option<f64>, Error> {
         self.parsed(column, "a number such as 12.5", |text| text.parse().ok())
     }
 
     /// The `start` and `end` columns.
-    pub(super) fn span(&self) -> Result<(Option<f64>, Option<f64>), Error> {
+    pub(crate) fn span(&self) -> Result<(Option<f64>, Option<f64>), Error> {
         let seconds = |column| self.parsed(column, "seconds, as 62.5 or 0:01:02.5", clock_seconds);
         match (seconds("start")?, seconds("end")?) {
             (start, Some(end)) if end <= start.unwrap_or(0.0) => {
@@ -110,9 +119,19 @@ impl Row<'_> {
     }
 
     /// The `path` column, [resolved](resolve).
-    pub(super) fn path(&self) -> Result<PathBuf, Error> {
-        let path = self.text("path").ok_or_else(|| self.error("`path` is empty"))?;
-        Ok(resolve(&self.folder.join(path.replace('\\', "/"))))
+    pub(crate) fn path(&self) -> Result<PathBuf, Error> {
+        self.file("path").ok_or_else(|| self.error("`path` is empty"))
+    }
+
+    /// The file that a column names, [resolved](resolve). It may not exist.
+    pub(crate) fn file(&self, column: &str) -> Option<PathBuf> {
+        let path = self.folder.join(self.text(column)?.replace('\\', "/"));
+        Some(resolve(&self.finder.borrow_mut().find(&path).unwrap_or(path)))
+    }
+
+    /// Fails unless a file that this row names exists.
+    pub(crate) fn require(&self, path: &Path) -> Result<(), Error> {
+        path.metadata().map(drop).map_err(|cause| self.error(Error::read(path, cause)))
     }
 
     fn parsed(
@@ -131,7 +150,7 @@ impl Row<'_> {
 }
 
 /// A name in one spelling, since macOS stores `é` as two characters and the rest as one.
-pub(super) fn label(text: &str) -> String {
+pub(crate) fn label(text: &str) -> String {
     text.nfc().collect()
 }
 
@@ -157,12 +176,9 @@ pub(crate) fn clock_seconds(text: &str) -> Option<f64> {
     }
 }
 
-/// One spelling for all the ways to a file: its folder's canonical path, and its own name.
-pub(crate) fn resolve(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    let resolved = match path.parent().zip(path.file_name()) {
-        Some((folder, name)) => folder.canonicalize().map(|folder| folder.join(name)),
-        None => path.canonicalize(),
-    };
-    resolved.unwrap_or(path)
+/// One row of CSV, with its line ending.
+pub(crate) fn line(cells: impl IntoIterator<Item: AsRef<[u8]>>) -> Vec<u8> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(cells).expect("writing to memory cannot fail");
+    writer.into_inner().expect("writing to memory cannot fail")
 }
