@@ -124,11 +124,32 @@ impl Silhouette {
         self.centroid
     }
 
+    /// The pixels that lie in a box.
+    #[must_use]
+    pub fn within(&self, rect: Rect) -> Self {
+        let rows = self.runs.iter().filter(|run| (rect.y..rect.bottom()).contains(&run.row()));
+        let columns =
+            |run: &Run| run.columns().start.max(rect.x)..run.columns().end.min(rect.right());
+        rows.map(|run| Run::new(run.row(), columns(run))).collect()
+    }
+
+    /// Whether it fills its box, as that of someone known only by their box does.
+    pub fn is_box(&self) -> bool {
+        self.area == self.bounds.area()
+    }
+
     /// The pixels that fall inside a mask of `size`.
     pub fn to_mask(&self, size: Size) -> Mask {
         let mut mask = Mask::new(size);
         self.runs.iter().for_each(|&run| mask.set_run(run, true));
         mask
+    }
+}
+
+/// Every pixel of the box.
+impl From<Rect> for Silhouette {
+    fn from(rect: Rect) -> Self {
+        (rect.y..rect.bottom()).map(|y| Run::new(y, rect.x..rect.right())).collect()
     }
 }
 

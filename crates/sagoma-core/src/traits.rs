@@ -15,6 +15,21 @@ pub trait Segmenter {
     fn reset(&mut self);
 }
 
+impl<S: Segmenter + ?Sized> Segmenter for Box<S> {
+    fn segment(
+        &mut self,
+        frame: &Frame<'_>,
+        time: Timestamp,
+        mask: &mut Mask,
+    ) -> Result<(), Error> {
+        (**self).segment(frame, time, mask)
+    }
+
+    fn reset(&mut self) {
+        (**self).reset();
+    }
+}
+
 /// One person, or one group, in one frame.
 #[derive(Clone, Copy, Debug)]
 pub struct Sighting<'a> {

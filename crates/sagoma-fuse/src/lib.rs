@@ -35,20 +35,27 @@
 //! [`Combiners`] holds all four, to be chosen by name, and [`MajorityFilter`] steadies a stream of
 //! answers. The first three combiners and the filter are those of Iosifidis, Tefas and Pitas,
 //! "View-invariant action recognition based on artificial neural networks", IEEE TNNLS 23(3), 2012.
+//!
+//! For streams, a [`Matcher`] finds which tracks of different cameras show one person, and an
+//! [`EventDetector`] turns a person's probabilities into segments with a start and an end.
 
 mod bayes;
 mod cameras;
 mod error;
+mod events;
 mod filter;
 mod fusion;
+mod matching;
 mod record;
 mod sum;
 mod vote;
 
 pub use bayes::{Bayes, ViewBayes};
 pub use error::Error;
+pub use events::{EventDetector, EventSettings, Label, Segment, Support};
 pub use filter::MajorityFilter;
 pub use fusion::{Combiners, Fusion};
+pub use matching::{Cues, MatchSettings, Matcher, TrackKey};
 pub use record::{FusionSettings, Record};
 pub use sagoma_core::{Combiner, Opinion, Scores};
 pub use sum::Sum;

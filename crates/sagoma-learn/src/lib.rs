@@ -43,6 +43,7 @@ mod kernel;
 mod linfa_traits;
 mod mlp;
 mod nearest;
+mod quantile;
 mod ridge;
 mod scaler;
 #[cfg(test)]
@@ -64,6 +65,7 @@ pub use linfa_traits::Valid;
 pub use mlp::{Layer, Mlp, MlpParams, MlpParts};
 pub use ndarray;
 pub use nearest::{Match, NearestParams, NearestParts, NearestTemplate, Threshold};
+pub use quantile::quantile;
 pub use ridge::{Mirror, Response, Ridge, RidgeParams, RidgeParts};
 pub use sagoma_core::{Classifier, Scores};
 pub use scaler::{Scaler, ScalerParams, ScalerParts};

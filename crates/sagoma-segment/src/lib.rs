@@ -29,13 +29,16 @@
 //! | Run a plain mixture of Gaussians | [`Gmm`] |
 //! | Key out a blue or green screen | [`ChromaKey`] |
 //! | Clean up, split or resize masks | [`Morphology`], [`Blobs`], [`resize_mask`] |
-//! | Follow people | [`Tracker`] |
+//! | Follow people | [`Tracker`], or [`SilhouetteDetector`] from frames |
+//! | Choose whom a clip is about | [`ActorSelector`] |
 //! | Compare masks with the truth | [`MaskScore`] |
 
+mod actor;
 mod blobs;
 mod channels;
 mod chroma;
 mod clock;
+mod detector;
 mod error;
 mod gmm;
 mod layout;
@@ -48,8 +51,10 @@ mod scene;
 mod score;
 mod track;
 
+pub use actor::{ActorSelector, ActorSettings, motion_energy};
 pub use blobs::Blobs;
 pub use chroma::{ChromaKey, ChromaKeySettings};
+pub use detector::{DetectionError, SilhouetteDetector};
 pub use error::Error;
 pub use gmm::{Gmm, GmmSettings};
 pub use morphology::Morphology;
