@@ -1,53 +1,24 @@
 //! The `sagoma` command: flags, glue and printing over the `sagoma` library.
 
+mod arguments;
 mod captions;
 mod commands;
 mod console;
 mod interrupt;
 mod options;
+mod outputs;
 mod report;
 mod settings;
+mod usage;
 
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
 
 use clap::Parser;
 use sagoma::io::hide_passwords;
 
-use crate::commands::Command;
+use crate::arguments::Cli;
 use crate::console::{Closed, Console};
-
-/// Learn human actions from a few clips, and recognise them in video from fixed cameras.
-#[derive(Parser)]
-#[command(
-    name = "sagoma",
-    version,
-    max_term_width = 100,
-    after_help = "\
-Examples:
-  sagoma demo                             See it work, on rendered figures
-  sagoma train clips -o actions.sagoma    Learn from a folder of clips for each action
-  sagoma predict actions.sagoma new.mp4   Name the action in a clip
-  sagoma watch actions.sagoma webcam:0    Report who does what, and when"
-)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-    /// Print one JSON object a line
-    #[arg(long, global = true, help_heading = "General")]
-    json: bool,
-    /// Print no progress or notes; warnings still go to stderr
-    #[arg(short, long, global = true, help_heading = "General")]
-    quiet: bool,
-    /// Work on at most this many threads [default: one for each core]
-    #[arg(long, global = true, value_name = "N", help_heading = "General")]
-    threads: Option<NonZeroUsize>,
-}
-
-/// Arguments that parse, but make no sense.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Usage(String);
+use crate::usage::Usage;
 
 const FAILURE: u8 = 1;
 const WRONG_USAGE: u8 = 2;

@@ -6,12 +6,13 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use sagoma::fuse::Fusion;
-use sagoma::io::{Dataset, Output, ReadSettings};
+use sagoma::io::{Dataset, ReadSettings};
 use sagoma::segment::{BackgroundSampler, ChromaKeySettings, Region};
 use sagoma::{ClipFile, Corpus, Footage, Input, MethodName, Model, SegmenterName, Settings};
 
-use crate::Usage;
+use crate::console::Console;
 use crate::settings::Overrides;
+use crate::usage::Usage;
 
 /// What to train.
 #[derive(Args)]
@@ -117,6 +118,13 @@ impl Seeing {
         Ok(ReadSettings { start, end, ..self.reading() })
     }
 
+    /// Opens a data set, and warns of what was left out.
+    pub(crate) fn dataset(&self, path: &Path, console: &Console) -> Result<Dataset> {
+        let (dataset, warnings) = Dataset::read(path, &self.reading())?;
+        warnings.iter().for_each(|warning| console.warn(warning));
+        Ok(dataset)
+    }
+
     /// The clips of a data set. They are decoded side by side, so each on one thread.
     pub(crate) fn corpus(&self, dataset: &Dataset) -> Corpus {
         Corpus::from_dataset(dataset, &ReadSettings { threads: 1, ..self.reading() })
@@ -148,10 +156,9 @@ impl Seeing {
         self.over(settings)
     }
 
-    /// An output that spares `inputs`, and the files that these flags name.
-    pub(crate) fn output(&self, path: &Path, inputs: &[PathBuf]) -> Result<Output> {
-        let inputs = inputs.iter().chain(&self.background).chain(&self.overrides.file);
-        Ok(Output::new(path).sparing(inputs)?)
+    /// The files that these flags name.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.background.iter().chain(&self.overrides.file)
     }
 
     fn over(&self, settings: Settings) -> Result<Settings> {
@@ -174,18 +181,6 @@ impl Seeing {
         }
         Ok(settings)
     }
-}
-
-/// Every file that the data set at `path` is made of.
-pub(crate) fn files_of(path: &Path, dataset: &Dataset) -> Vec<PathBuf> {
-    let tables = [
-        path.into(),
-        path.join("clips.csv"),
-        path.join("events.csv"),
-        path.with_file_name("events.csv"),
-    ];
-    let clips = dataset.entries.iter().map(|entry| entry.path.clone());
-    tables.into_iter().filter(|table| table.exists()).chain(clips).collect()
 }
 
 /// Parses one of `names`, which help and completions list.

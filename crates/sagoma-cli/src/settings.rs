@@ -8,7 +8,7 @@ use clap::Args;
 use sagoma::Settings;
 use serde_json::{Value, json};
 
-use crate::Usage;
+use crate::usage::Usage;
 
 /// TOML has no null, so this string switches an optional setting off.
 const NULL: &str = "null";

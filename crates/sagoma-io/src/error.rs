@@ -16,6 +16,11 @@ pub enum Error {
     /// An output would replace an input, or land among its frames.
     #[error("writing {path} would change the input {input}; choose another name")]
     OverwritesInput { path: PathBuf, input: PathBuf },
+    /// An output would replace a file that is not an earlier output of its kind.
+    #[error(
+        "{path} exists, and is no earlier {expected}; choose another name, or add --force to replace it"
+    )]
+    Exists { path: PathBuf, expected: &'static str },
     /// A live source gives no frames. Its name holds no password.
     #[error("no video from {name}: {cause}")]
     Offline { name: String, cause: String },

@@ -32,7 +32,7 @@
 //! | Read cameras, streams or several files in step | [`Feeds`], [`Source`] |
 //! | List labelled clips and events | [`Dataset`], [`TrueEvent`], [`Index`] |
 //! | Pair frames with their ground truth | [`TrueMasks`] |
-//! | Write without harming a file | [`Output`] |
+//! | Write without harming a file | [`Output`], [`Content`] |
 //! | Write pictures | [`VideoWriter`], [`MaskFolder`], [`png`], [`Overlay`] |
 //! | Write results | [`EventWriter`], [`write_descriptors`] |
 
@@ -43,6 +43,7 @@ mod error;
 mod ffmpeg;
 mod listing;
 mod live;
+mod output;
 mod overlay;
 mod paths;
 mod table;
@@ -56,10 +57,11 @@ pub use clip::{Clip, ReadSettings};
 pub use dataset::{Dataset, Entry, Index, TrueEvent, same_label};
 pub use error::Error;
 pub use live::{Arrival, FeedSettings, Feeds, MAX_CAMERAS, Source, hide_passwords};
+pub use output::{Content, Output};
 pub use overlay::{Colour, Overlay};
 pub use truth::TrueMasks;
 pub use write::{
-    EventRecord, EventWriter, MaskFolder, Output, VideoWriter, png, write_descriptors,
+    EventRecord, EventWriter, MaskFolder, VideoWriter, jpeg, png, write_descriptors, write_png,
 };
 
 /// Nothing behind this crate's locks is left half changed by a panic.

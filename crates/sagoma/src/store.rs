@@ -10,7 +10,7 @@
 mod body;
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
@@ -66,12 +66,22 @@ fn in_file(path: &Path) -> impl FnOnce(Error) -> Error {
     |cause| Error::ModelFile { path: path.into(), cause: Box::new(cause) }
 }
 
+/// An [`Output`](sagoma_io::Output) also removes what a killed process left unfinished.
+#[cfg(feature = "io")]
+fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    match sagoma_io::Output::new(path).write(bytes) {
+        Err(sagoma_io::Error::Write { cause, .. }) => Err(cause.into()),
+        written => Ok(written?),
+    }
+}
+
+#[cfg(not(feature = "io"))]
 fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     let mut builder = tempfile::Builder::new();
     let builder = builder.prefix(".sagoma-").suffix(".part");
     let mut file = builder.make_in(folder.unwrap_or(Path::new(".")), |p| File::create_new(p))?;
-    file.write_all(bytes)?;
+    std::io::Write::write_all(&mut file, bytes)?;
     file.as_file().sync_all()?;
     file.persist(path).map_err(|failure| failure.error)?;
     Ok(())

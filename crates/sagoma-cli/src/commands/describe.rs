@@ -3,12 +3,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use rayon::prelude::*;
-use sagoma::io::{Dataset, write_descriptors};
+use sagoma::io::{Content, write_descriptors};
 use serde_json::json;
 
-use super::clip_name;
 use crate::console::{Console, count};
-use crate::options::{Seeing, files_of};
+use crate::options::Seeing;
+use crate::outputs::Replacing;
 
 /// Export the descriptor of each clip, for use elsewhere
 #[derive(Args)]
@@ -29,18 +29,20 @@ pub(crate) struct Describe {
     labels: Option<PathBuf>,
     #[command(flatten)]
     seeing: Seeing,
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 impl Describe {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
-        let (model, dataset) =
-            (self.seeing.model(&self.model, None, 1)?, Dataset::open(&self.dataset)?);
-        let mut spared = files_of(&self.dataset, &dataset);
-        spared.push(self.model);
-        let output = self.seeing.output(&self.output, &spared)?;
-        spared.push(self.output);
-        let labels = self.labels.map(|path| self.seeing.output(&path, &spared)).transpose()?;
-        labels.iter().chain([&output]).try_for_each(|output| output.check())?;
+        let (model, dataset) = (
+            self.seeing.model(&self.model, None, 1)?,
+            self.seeing.dataset(&self.dataset, console)?,
+        );
+        let outputs = self.replacing.sparing(self.seeing.files().chain([&self.model]));
+        let mut outputs = outputs.and_dataset(&self.dataset, &dataset)?;
+        let output = outputs.file(&self.output, Content::Descriptors)?;
+        let labels = self.labels.map(|path| outputs.table(&path, &dataset)).transpose()?;
 
         let examples = self.seeing.corpus(&dataset).examples;
         console.begin("Describing", examples.len());
@@ -50,7 +52,7 @@ impl Describe {
         let mut rows = Vec::new();
         for (entry, row) in dataset.entries.iter().zip(&described) {
             if row.is_none() {
-                console.warn(format_args!("{} shows nobody, so its row is NaN", clip_name(entry)));
+                console.warn(format_args!("{} shows nobody, so its row is NaN", entry.name()));
             }
             rows.push((entry, row.as_deref().unwrap_or_default()));
         }

@@ -1,15 +1,16 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use sagoma::Protocol;
-use sagoma::io::Dataset;
+use sagoma::io::{Content, Dataset, Entry, same_label};
 use serde_json::json;
 
-use crate::Usage;
 use crate::console::Console;
-use crate::options::{Learning, Seeing, files_of};
+use crate::options::{Learning, Seeing};
+use crate::outputs::Replacing;
 use crate::report::{self, Summary};
+use crate::usage::Usage;
 
 /// Measure accuracy on people who were left out of training
 #[derive(Args)]
@@ -38,6 +39,8 @@ pub(crate) struct Evaluate {
     learning: Learning,
     #[command(flatten)]
     seeing: Seeing,
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -51,17 +54,21 @@ enum ProtocolName {
 impl Evaluate {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
         let settings = self.learning.settings(&self.seeing)?;
-        let mut training = Dataset::open(&self.dataset)?;
-        let mut inputs = files_of(&self.dataset, &training);
+        let mut training = self.seeing.dataset(&self.dataset, console)?;
+        let mut outputs =
+            self.replacing.sparing(self.seeing.files()).and_dataset(&self.dataset, &training)?;
         let test = match &self.test {
             Some(path) => {
-                Some(Dataset::open(path).inspect(|test| inputs.extend(files_of(path, test)))?)
+                let mut test = self.seeing.dataset(path, console)?;
+                test.respell_as(&training);
+                outputs = outputs.and_dataset(path, &test)?;
+                Some(test)
             }
             None => self.split_off(&mut training)?,
         };
+        test.iter().try_for_each(|test| check_apart(&training, test, console))?;
         let page =
-            self.report.as_ref().map(|path| self.seeing.output(path, &inputs)).transpose()?;
-        page.iter().try_for_each(|page| page.check())?;
+            self.report.as_ref().map(|path| outputs.file(path, Content::Report)).transpose()?;
 
         let (corpus, test_corpus) =
             (self.seeing.corpus(&training), test.as_ref().map(|t| self.seeing.corpus(t)));
@@ -108,7 +115,9 @@ impl Evaluate {
     fn split_off(&self, training: &mut Dataset) -> Result<Option<Dataset>, Usage> {
         let mut test = Dataset { entries: Vec::new(), events: training.events.clone() };
         for name in &self.test_subjects {
-            let theirs = |entry: &sagoma::io::Entry| entry.subject.as_ref() == Some(name);
+            let theirs = |entry: &Entry| {
+                entry.subject.as_ref().is_some_and(|subject| same_label(subject, name))
+            };
             test.entries.extend(training.entries.extract_if(.., |entry| theirs(entry)));
             if !test.entries.iter().any(theirs) {
                 return Err(Usage(format!("{} has no subject `{name}`", self.dataset.display())));
@@ -116,4 +125,27 @@ impl Evaluate {
         }
         Ok(Some(test).filter(|test| !test.entries.is_empty()))
     }
+}
+
+/// Fails if a clip would be scored by a model that was trained on it.
+fn check_apart(training: &Dataset, test: &Dataset, console: &Console) -> Result<()> {
+    let shared = test.overlaps(training);
+    let kept_apart =
+        |(one, other): &&(&Entry, &Entry)| one.subject.is_some() && one.subject == other.subject;
+    let leaks: Vec<_> = shared.iter().filter(|pair| !kept_apart(pair)).collect();
+    if let Some((tested, trained)) = leaks.first() {
+        bail!(
+            "the test clip {} is also in the training set, as {}; remove it from one. Such clips in all: {}",
+            tested.name(),
+            trained.name(),
+            leaks.len()
+        );
+    }
+    if let Some((tested, _)) = shared.first() {
+        console.warn(format_args!(
+            "the test clip {} is also in the training set, so it is scored without its subject. Such clips in all: {}",
+            tested.name(), shared.len()
+        ));
+    }
+    Ok(())
 }

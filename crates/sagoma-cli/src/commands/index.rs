@@ -6,8 +6,8 @@ use sagoma::Corpus;
 use sagoma::io::{self, Output};
 use serde_json::json;
 
-use crate::Usage;
 use crate::console::{Console, count};
+use crate::usage::Usage;
 
 /// Write a clips.csv from what the file names say
 #[derive(Args)]

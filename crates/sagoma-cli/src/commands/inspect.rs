@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use sagoma::Model;
-use sagoma::io::{Output, png};
+use sagoma::io::{Content, write_png};
 use serde_json::json;
 
 use crate::console::{Console, count};
+use crate::outputs::Replacing;
 
 /// Letters of an action that are kept in a file name, well within any system's limit.
 const LONGEST_NAME: usize = 48;
@@ -22,6 +23,8 @@ pub(crate) struct Inspect {
     /// Draw its templates, prototypes, hit maps or basis images into this folder
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 impl Inspect {
@@ -65,7 +68,8 @@ impl Inspect {
     }
 
     fn draw(&self, model: &Model, folder: &Path) -> Result<Vec<PathBuf>> {
-        let (mut paths, mut taken) = (Vec::new(), HashSet::new());
+        let (mut files, mut taken) = (Vec::new(), HashSet::new());
+        let mut outputs = self.replacing.sparing([&self.model]);
         for (action, picture) in model.pictures() {
             // An action may hold anything, slashes included.
             let safe = |letter: char| if letter.is_alphanumeric() { letter } else { '-' };
@@ -76,12 +80,11 @@ impl Inspect {
                 std::iter::once(stem.clone()).chain((2..).map(|n| format!("{stem}-{n}")));
             let name =
                 names.find(|name| taken.insert(name.to_lowercase())).expect("names never run out");
-            if let Some(file) = png(&picture.frame.view()) {
-                let path = folder.join(name + ".png");
-                Output::new(&path).sparing([&self.model])?.write(file)?;
-                paths.push(path);
+            if picture.frame.size().area() > 0 {
+                files.push((outputs.file(&folder.join(name + ".png"), Content::Picture)?, picture));
             }
         }
-        Ok(paths)
+        files.iter().try_for_each(|(file, picture)| write_png(file, &picture.frame.view()))?;
+        Ok(files.iter().map(|(file, _)| file.path().into()).collect())
     }
 }

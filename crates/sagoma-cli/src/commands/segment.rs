@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use sagoma::io::{Clip, Colour, MaskFolder, Overlay, TrueMasks, VideoWriter};
+use sagoma::io::{Clip, Colour, Content, MaskFolder, Overlay, TrueMasks, VideoWriter};
 use sagoma::segment::{MaskScore, Tracker, resize_mask};
 use sagoma::{ClipFile, Error, Foresight, Frame, Mask, Settings, Size, Timestamp};
 use serde_json::json;
@@ -11,6 +11,7 @@ use serde_json::json;
 use crate::console::{Console, count};
 use crate::interrupt;
 use crate::options::Seeing;
+use crate::outputs::Replacing;
 
 /// Find the people in a clip, as masks
 #[derive(Args)]
@@ -36,6 +37,8 @@ pub(crate) struct Segment {
     truth: Option<PathBuf>,
     #[command(flatten)]
     seeing: Seeing,
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 /// Everything that is done with each mask.
@@ -110,16 +113,18 @@ impl Segment {
         let truth =
             self.truth.as_ref().map(|truth| TrueMasks::open(truth, &self.clip)).transpose()?;
         let mut sinks = Sinks { size, truth, ..Sinks::default() };
-        let mut spared: Vec<_> = self.truth.iter().chain([&self.clip]).cloned().collect();
+        let mut outputs =
+            self.replacing.sparing(self.seeing.files().chain(&self.truth).chain([&self.clip]));
         if let Some(path) = &self.output {
-            match self.seeing.output(path, &spared)? {
-                output if output.is_video() => sinks.video = Some(VideoWriter::create(&output)?),
+            match outputs.unchecked(path)? {
+                output if output.is_video() => {
+                    sinks.video = Some(VideoWriter::create(&output.holding(Content::Masks)?)?)
+                }
                 output => sinks.folder = Some(MaskFolder::create(&output)?),
             }
-            spared.push(path.clone());
         }
         if let Some(path) = &self.overlay {
-            let video = VideoWriter::create(&self.seeing.output(path, &spared)?)?;
+            let video = VideoWriter::create(&outputs.file(path, Content::Overlay)?)?;
             sinks.overlay = Some((video, tracker, Overlay::default()));
         }
         Ok(sinks)

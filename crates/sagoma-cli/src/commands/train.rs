@@ -5,12 +5,12 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::Args;
 use sagoma::TrainingReport;
-use sagoma::io::{Dataset, Entry};
+use sagoma::io::{Content, Entry};
 use serde_json::json;
 
-use super::clip_name;
 use crate::console::{Accuracy, Console, count, percent};
-use crate::options::{Learning, Seeing, files_of};
+use crate::options::{Learning, Seeing};
+use crate::outputs::Replacing;
 
 /// The most lines of one kind in the report as text.
 const LISTED: usize = 8;
@@ -25,23 +25,26 @@ Examples:
 
 Clips filed under the action `ignore` are learnt as things never to report.")]
 pub(crate) struct Train {
-    /// A folder with a sub-folder of clips for each action, or a clips.csv
+    /// A folder with a sub-folder of clips for each action, a clips.csv, or recordings with events
     dataset: PathBuf,
-    /// The model file to write or replace
+    /// The model file to write; an earlier model is replaced
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
     #[command(flatten)]
     learning: Learning,
     #[command(flatten)]
     seeing: Seeing,
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 impl Train {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
         let (begun, settings) = (Instant::now(), self.learning.settings(&self.seeing)?);
-        let dataset = Dataset::open(&self.dataset)?;
-        let output = self.seeing.output(&self.output, &files_of(&self.dataset, &dataset))?;
-        output.check()?;
+        let dataset = self.seeing.dataset(&self.dataset, console)?;
+        let outputs = self.replacing.sparing(self.seeing.files());
+        let output =
+            outputs.and_dataset(&self.dataset, &dataset)?.file(&self.output, Content::Model)?;
         let corpus = self.seeing.corpus(&dataset);
         let (model, report) = console.trainer(settings).train(&corpus)?;
         output.write(model.to_bytes()?)?;
@@ -105,11 +108,10 @@ fn findings(report: &TrainingReport, entries: &[Entry]) -> String {
         format!("{action} taken for {guess} in {}", count(*clips, "clip"))
     });
     let suspects = report.suspects.iter().map(|suspect| {
-        let (name, sure) =
-            (clip_name(&entries[suspect.clip]), percent(f64::from(suspect.confidence)));
+        let (name, sure) = (entries[suspect.clip].name(), percent(f64::from(suspect.confidence)));
         format!("{name} looks like {} ({sure})", suspect.looks_like)
     });
-    let nobody = report.nobody.iter().map(|&clip| clip_name(&entries[clip]));
+    let nobody = report.nobody.iter().map(|&clip| entries[clip].name());
     let mut text = section("Confused", confused.collect())
         + &section("Check the labels of", suspects.collect())
         + &section(

@@ -9,8 +9,6 @@ use sagoma::{
     Corpus, Error, Evaluation, Footage, Frame, FrameBuf, PixelFormat, Rect, Size, Vision,
 };
 
-use crate::commands::clip_name;
-
 /// Only so many mistakes get pictures, which keeps the page to a few megabytes.
 const PICTURED: usize = 48;
 /// Pictures of one clip.
@@ -44,7 +42,7 @@ pub(crate) fn mistakes<'a>(
         } else {
             Vec::new()
         };
-        Ok(Mistake { clip: clip_name(&entries[clip]), entry: &entries[clip], guesses, strip })
+        Ok(Mistake { clip: entries[clip].name(), entry: &entries[clip], guesses, strip })
     };
     Vec::from_iter(wrong).into_par_iter().enumerate().map(mistake).collect()
 }

@@ -94,14 +94,14 @@ fn no_output_replaces_an_input() {
 #[cfg(unix)]
 fn a_save_that_runs_out_of_room_leaves_the_earlier_model() {
     let folder = Folder::new();
-    folder.write("model", "earlier");
+    folder.write("model", "SAGOMA\r\nearlier");
     let mut limited = Command::new("sh");
     limited.args(["-c", "trap '' XFSZ; ulimit -f 1; exec \"$0\" train \"$1\" -o model"]);
     limited.arg(env!("CARGO_BIN_EXE_sagoma")).arg(SHARED.join("clips")).current_dir(&folder.0);
     assert!(printed(&limited.output().unwrap()).1.contains("cannot write model"));
     assert_eq!(
         (&*folder.text("model"), std::fs::read_dir(&folder.0).unwrap().count()),
-        ("earlier", 1)
+        ("SAGOMA\r\nearlier", 1)
     );
 }
 
@@ -113,4 +113,68 @@ fn a_closed_pipe_is_no_error() {
         command.stdout(std::io::pipe().unwrap().1);
         assert_eq!(succeed(command).1, "");
     }
+}
+
+#[test]
+fn only_an_earlier_output_is_replaced_without_force() {
+    let folder = Folder::new();
+    folder.stranger("a.gif", &[Action::Walk], Kind::Masks);
+    let picture = &folder.json("inspect @/model -o pictures")[0]["pictures"][0];
+    for (command, file) in [
+        ("train @/clips -o home.mp4", "home.mp4"),
+        ("evaluate @/clips --report index.html", "index.html"),
+        ("describe @/model @/clips -o d.npy", "d.npy"),
+        ("describe @/model @/clips -o d.csv", "d.csv"),
+        ("describe @/model @/clips -o d.csv --labels mine.csv", "mine.csv"),
+        ("inspect @/model -o pictures", picture.as_str().unwrap()),
+        ("segment a.gif -o masks", "masks/000003.png"),
+        ("segment a.gif -o masks.gif", "masks.gif"),
+        ("segment a.gif --overlay b.y4m", "b.y4m"),
+        ("watch @/model a.gif --overlay b.gif", "b.gif"),
+        ("watch @/model a.gif --events e.csv", "e.csv"),
+        ("watch @/model a.gif --events a.vtt", "a.vtt"),
+    ] {
+        folder.write(file, "the user's");
+        let message = folder.refusal(command, 1);
+        assert!(message.contains(file) && message.contains("--force"), "{message}");
+        assert_eq!(folder.text(file), "the user's");
+        folder.run(&format!("{command} --force"));
+        folder.run(command);
+    }
+    folder.write("demo.gif", "the user's");
+    assert!(folder.refusal("demo -o .", 1).contains("demo.gif"));
+}
+
+#[test]
+fn a_later_run_removes_what_a_killed_one_left() {
+    let folder = Folder::new();
+    folder.stranger("a.gif", &[Action::Walk], Kind::Masks);
+    let hidden = || {
+        let names = std::fs::read_dir(&folder.0).unwrap().map(|entry| entry.unwrap().path());
+        names.filter(|path| path.join("output.gif").exists()).count()
+    };
+    let mut child =
+        folder.sagoma("watch @/model - --overlay seen.gif").stdin(Stdio::piped()).spawn().unwrap();
+    let _pipe = child.stdin.take();
+    // The check for a writable folder stages a file too, but only for a moment.
+    while (0..5).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        hidden() == 0
+    }) {
+        assert_eq!(child.try_wait().unwrap(), None);
+    }
+    folder.run("segment a.gif -o masks.gif");
+    assert_eq!(hidden(), 1);
+    child.kill().and_then(|()| child.wait()).unwrap();
+    folder.run("segment a.gif -o masks.gif");
+    assert_eq!(std::fs::read_dir(&folder.0).unwrap().count(), 2);
+}
+
+#[test]
+fn a_clip_in_training_and_in_the_test_is_a_fault() {
+    let folder = Folder::new();
+    folder
+        .write("new/Walk/copy.gif", std::fs::read(SHARED.join("clips/walk/p0_walk.gif")).unwrap());
+    let message = folder.refusal("evaluate @/clips --test new", 1);
+    assert!(message.contains("copy.gif") && message.contains("p0_walk.gif"), "{message}");
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
 use color_quant::NeuQuant;
-use gif::{DisposalMethod, Encoder, Repeat};
+use gif::{DisposalMethod, Encoder, Extension, Repeat};
 use sagoma_core::{FrameBuf, PixelFormat, Timestamp};
 
 /// A pixel is drawn again once a channel has moved this far, which sensor noise seldom does.
@@ -26,11 +26,20 @@ pub(super) struct Gif {
 }
 
 impl Gif {
-    pub(super) fn new(file: BufWriter<File>, first: &FrameBuf) -> io::Result<Self> {
+    pub(super) fn new(
+        file: BufWriter<File>,
+        first: &FrameBuf,
+        comment: Option<String>,
+    ) -> io::Result<Self> {
         let greys: Vec<u8> = (0..=255).flat_map(|level| [level; 3]).collect();
         let (width, height) = (first.size().width as u16, first.size().height as u16);
         let mut encoder = Encoder::new(file, width, height, &greys).map_err(io::Error::other)?;
         encoder.set_repeat(Repeat::Infinite).map_err(io::Error::other)?;
+        if let Some(comment) = comment {
+            let written =
+                encoder.write_raw_extension(Extension::Comment.into(), &[comment.as_bytes()]);
+            written.map_err(io::Error::other)?;
+        }
         Ok(Self { encoder, drawn: Vec::new(), waiting: None, delay: LONE_DELAY })
     }
 

@@ -9,9 +9,9 @@ use fast_image_resize::Resizer;
 use sagoma_core::{Frame, FrameBuf, PixelFormat, Timestamp};
 
 use super::gif::Gif;
-use super::output::Staged;
 use super::y4m::Y4m;
 use crate::ffmpeg::{self, Level, Process};
+use crate::output::Staged;
 use crate::{Error, Output, working};
 
 /// Writes GIF and Y4M itself, and MP4 and the rest through ffmpeg.
@@ -47,6 +47,12 @@ impl VideoWriter {
             command.args(["-f", "yuv4mpegpipe", "-i", "pipe:0"]).stdin(Stdio::piped());
             // Players want 4:2:0, and that wants even sides.
             command.args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"]);
+            // MPEG-TS has no comment, but names its service.
+            for (key, comment) in
+                ["comment", "service_name"].iter().zip(output.comment().iter().cycle())
+            {
+                command.arg("-metadata").arg(format!("{key}={comment}"));
+            }
             command.args(["-preset", "veryfast", "-y"]).arg(ffmpeg::file_url(staged.path()));
             ffmpeg = Some(Process::spawn(output.path(), &mut command)?);
         }
@@ -73,8 +79,8 @@ impl VideoWriter {
             Some(Encoder::Y4m(y4m)) => y4m.finish(),
             None => return Err(self.output.refusal("there are no frames")),
         };
-        let finished = self.wait().and(finished).and_then(|()| self.staged.commit());
-        finished.map_err(|cause| self.output.error(cause))
+        self.wait().and(finished).map_err(|cause| self.output.error(cause))?;
+        self.output.commit(self.staged)
     }
 
     fn encode(&mut self, frame: &Frame<'_>, time: Timestamp) -> io::Result<()> {
@@ -83,11 +89,13 @@ impl VideoWriter {
             self.fitted
                 .reshape(frame.size(), if grey { PixelFormat::Grey } else { PixelFormat::Rgb });
             self.encoder = Some(match &self.ffmpeg {
-                Some(ffmpeg) => Encoder::Y4m(Y4m::new(ffmpeg.take_stdin()).into()),
-                None if self.output.has_extension("gif") => {
-                    Encoder::Gif(Gif::new(self.staged.open()?, &self.fitted)?.into())
-                }
-                None => Encoder::Y4m(Y4m::new(File::create(self.staged.path())?).into()),
+                Some(ffmpeg) => Encoder::Y4m(Y4m::new(ffmpeg.take_stdin(), None).into()),
+                None if self.output.has_extension("gif") => Encoder::Gif(
+                    Gif::new(self.staged.open()?, &self.fitted, self.output.comment())?.into(),
+                ),
+                None => Encoder::Y4m(
+                    Y4m::new(File::create(self.staged.path())?, self.output.comment()).into(),
+                ),
             });
         }
         if frame.size() == self.fitted.size() {

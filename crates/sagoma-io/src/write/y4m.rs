@@ -16,12 +16,13 @@ pub(super) struct Y4m {
     /// The sink and the frames that wait, until the rate is known.
     opening: Option<(Sink, Vec<(FrameBuf, Timestamp)>)>,
     steady: Option<Steady>,
+    comment: Option<String>,
 }
 
 impl Y4m {
     /// The sink must not buffer, as the encoder never gives it back to be flushed.
-    pub(super) fn new(sink: impl Write + Send + 'static) -> Self {
-        Self { opening: Some((Box::new(sink), Vec::new())), steady: None }
+    pub(super) fn new(sink: impl Write + Send + 'static, comment: Option<String>) -> Self {
+        Self { opening: Some((Box::new(sink), Vec::new())), steady: None, comment }
     }
 
     pub(super) fn write(&mut self, frame: &FrameBuf, time: Timestamp) -> io::Result<()> {
@@ -47,6 +48,12 @@ impl Y4m {
             header.with_colorspace(Colorspace::Cmono).append_vendor_extension(range)
         } else {
             header.with_colorspace(Colorspace::C444)
+        };
+        let header = match self.comment.take() {
+            Some(comment) => header.append_vendor_extension(
+                VendorExtensionString::new(comment.into()).map_err(plain)?,
+            ),
+            None => header,
         };
         let steady = self.steady.insert(Steady {
             encoder: header.write_header(sink).map_err(plain)?,

@@ -4,7 +4,7 @@ use std::fs;
 
 use sagoma_core::Rect;
 use sagoma_io::{
-    Entry, EventRecord, EventWriter, MaskFolder, Source, TrueEvent, png, write_descriptors,
+    Content, Entry, EventRecord, EventWriter, MaskFolder, Source, TrueEvent, png, write_descriptors,
 };
 use tempfile::tempdir;
 
@@ -76,7 +76,7 @@ fn no_output_lands_on_an_input() {
 }
 
 #[test]
-fn a_mask_folder_replaces_earlier_masks_but_never_pictures() {
+fn a_mask_folder_replaces_earlier_masks_and_no_others() {
     let (folder, size) = (tempdir().unwrap(), Size::new(20, 12));
     let output = Output::new(folder.path().join("new/masks"));
     for count in [3, 2] {
@@ -86,8 +86,10 @@ fn a_mask_folder_replaces_earlier_masks_but_never_pictures() {
     }
     assert_eq!(names(output.path()), ["000001.png", "000002.png"]);
     assert_eq!(read(output.path())[1].1, disc(size, 1).to_frame());
-    fs::write(folder.path().join("000001.png"), png(&scene(size, 0).view()).unwrap()).unwrap();
-    assert!(MaskFolder::create(&Output::new(folder.path())).is_err());
+    let drawn_by_hand = png(&disc(size, 0).to_frame().view()).unwrap();
+    fs::write(output.path().join("000007.png"), drawn_by_hand).unwrap();
+    assert!(MaskFolder::create(&output).unwrap_err().to_string().contains("000007.png"));
+    assert!(MaskFolder::create(&output.forced(true)).is_ok());
 }
 
 #[test]
@@ -99,14 +101,13 @@ fn labels_stay_text_in_tables_and_subtitles() {
         let mut events = EventWriter::create(&output, &Source::parse(&clip)).unwrap();
         for (action, start) in [(Some("=1+1"), 3661.5), (Some("<b>-->"), 2.0), (None, 4.0)] {
             let (action, bounds) = (action.map(String::from), Rect::new(1, 2, 3, 4));
-            let event =
-                EventRecord { track: 7, action, start, end: start + 1.0, confidence: 0.9, bounds };
+            let event = EventRecord { action, bounds, ..event(7, start) };
             events.write(&event).unwrap();
         }
         events.finish().unwrap();
         fs::read_to_string(output.path()).unwrap()
     };
-    assert!(save("events.csv").contains("\nhall.mp4,'=1+1,3661.500,3662.500,7,0.900,1,2,3,4\n"));
+    assert!(save("events.csv").contains("\nhall.mp4,'=1+1,3661.500,3662.500,7,0.900,1,2,3,4,,\n"));
     let events = TrueEvent::read_all(folder.path().join("events.csv")).unwrap();
     assert!(events[0].action == "=1+1" && events[0].is_in(&clip));
     let cues = "WEBVTT\n\n00:00:02.000 --> 00:00:03.000\n#7 &lt;b&gt;--&gt; 90%\n\n\
@@ -134,4 +135,97 @@ fn descriptors_are_saved_for_numpy_and_as_a_table() {
     assert!(
         save("d.csv").ends_with(b"d0,d1\na.gif,'@run,,,,,,,,1.5,-2\na.gif,'@run,,,,,,,,NaN,NaN\n")
     );
+}
+
+fn event(track: u64, start: f64) -> EventRecord {
+    let action = Some("fall".into());
+    EventRecord { track, action, start, end: start + 1.0, confidence: 0.9, ..Default::default() }
+}
+
+#[test]
+fn a_log_keeps_every_event_of_runs_that_overlap_or_are_killed() {
+    let folder = tempdir().unwrap();
+    for name in ["log.csv", "log.vtt"] {
+        let output = Output::new(folder.path().join(name));
+        let run = |track| {
+            let mut log = EventWriter::create(&output, &Source::Stdin).unwrap();
+            (0..9).rev().for_each(|start| log.write(&event(track, start.into())).unwrap());
+            log
+        };
+        drop(run(0));
+        std::thread::scope(|scope| {
+            for track in 1..4 {
+                scope.spawn(move || run(track).finish().unwrap());
+            }
+        });
+        EventWriter::create(&output.clone().forced(true), &Source::Stdin)
+            .unwrap()
+            .finish()
+            .unwrap();
+        let text = fs::read_to_string(output.path()).unwrap();
+        assert_eq!(text.matches("fall").count(), 36, "{text}");
+        if name == "log.csv" {
+            assert!(
+                text.lines().all(|row| row.split(',').count() == 12) && text.lines().count() == 37
+            );
+        } else {
+            assert!(text.lines().filter(|line| line.contains("-->")).is_sorted());
+        }
+    }
+}
+
+#[test]
+fn a_log_continues_an_older_one_and_spares_other_files() {
+    let folder = tempdir().unwrap();
+    let log = |name: &str, before: &str| {
+        let output = Output::new(folder.path().join(name));
+        output.write(before).unwrap();
+        let written =
+            EventWriter::create(&output, &Source::Stdin).map(|mut log| log.write(&event(1, 2.0)));
+        let after = fs::read_to_string(output.path()).unwrap();
+        (written.is_ok(), after.strip_prefix(before).unwrap().to_owned())
+    };
+    let older = "path,action,start,end,track,confidence,x,y,width,height\r\na,b,1,2,1,1,0,0,0,0";
+    assert_eq!(log("a.csv", older).1, "\nstandard input,fall,2.000,3.000,1,0.900,0,0,0,0\n");
+    assert_eq!(log("a.csv", "path,action,start,end\n"), (false, String::new()));
+    assert_eq!(log("a.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\nfall\n"), (false, String::new()));
+}
+
+fn only_the_same_output_is_replaced(extension: &str) {
+    let folder = tempdir().unwrap();
+    let output = |name: &str| Output::new(folder.path().join(name).with_extension(extension));
+    for _ in 0..2 {
+        let mut video =
+            VideoWriter::create(&output("a").holding(Content::Overlay).unwrap()).unwrap();
+        for step in 0..3 {
+            video
+                .write(&scene(Size::new(32, 32), step).view(), Timestamp::of_frame(step, 25.0))
+                .unwrap();
+        }
+        video.finish().unwrap();
+    }
+    assert_eq!(read(output("a").path()).len(), 3);
+    fs::copy(output("a").path(), output("kept").path()).unwrap();
+    assert!(output("kept").holding(Content::Overlay).is_err());
+    assert!(output("a").holding(Content::Masks).is_err());
+}
+
+#[test]
+fn a_video_replaces_only_its_earlier_self() {
+    ["gif", "y4m"].into_iter().for_each(only_the_same_output_is_replaced);
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn an_encoded_video_replaces_only_its_earlier_self() {
+    ["mp4", "mov", "mkv", "avi", "ts"].into_iter().for_each(only_the_same_output_is_replaced);
+}
+
+#[test]
+fn a_file_that_appears_during_a_run_is_spared() {
+    let folder = tempdir().unwrap();
+    let output = Output::new(folder.path().join("model")).holding(Content::Model).unwrap();
+    fs::write(output.path(), "mine").unwrap();
+    assert!(output.write("SAGOMA\r\n").is_err());
+    assert_eq!(fs::read(output.path()).unwrap(), b"mine");
 }

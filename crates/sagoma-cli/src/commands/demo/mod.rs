@@ -7,12 +7,13 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::Args;
 use rayon::prelude::*;
-use sagoma::io::{Dataset, Entry, Output, VideoWriter};
+use sagoma::io::{Content, Dataset, Entry, Output, VideoWriter};
 use sagoma::{Corpus, Example, Footage, Model, Settings, Tally};
 use serde_json::json;
 
 use crate::captions::Captions;
 use crate::console::{Accuracy, Console};
+use crate::outputs::{Outputs, Replacing};
 
 /// The seeds of the figures who teach, and of those who are recognised.
 const TEACHERS: Range<u64> = 0..6;
@@ -30,13 +31,15 @@ pub(crate) struct Demo {
     /// Also save the rendered clips as a data set, to try the other commands on
     #[arg(long)]
     clips: bool,
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 impl Demo {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
-        let [gif, saved] =
-            ["demo.gif", "demo.sagoma"].map(|name| Output::new(self.output.join(name)));
-        gif.check()?;
+        let mut outputs = self.replacing.sparing(None::<PathBuf>);
+        let gif = outputs.file(&self.output.join("demo.gif"), Content::Overlay)?;
+        let saved = outputs.file(&self.output.join("demo.sagoma"), Content::Model)?;
         let begun = Instant::now();
         let corpus: Corpus = cast::clips(TEACHERS).collect();
         console.note(format_args!(
@@ -71,7 +74,7 @@ impl Demo {
         annotate(&model, &cast::show(), &gif)?;
         if self.clips {
             console.note("Saving the clips");
-            save(&[corpus.examples, tests].concat(), &self.output.join("clips"))?;
+            save(&[corpus.examples, tests].concat(), &self.output.join("clips"), &mut outputs)?;
         }
         let (accuracy, [gif, saved]) =
             (Accuracy::from(tally), [&gif, &saved].map(|o| o.path().to_string_lossy()));
@@ -92,15 +95,19 @@ fn annotate(model: &Model, footage: &dyn Footage, output: &Output) -> Result<()>
     Ok(captions.finish()?)
 }
 
-fn save(examples: &[Example], folder: &Path) -> Result<()> {
-    let save = |Example { footage, action, subject, .. }: &Example| {
+fn save(examples: &[Example], folder: &Path, outputs: &mut Outputs) -> Result<()> {
+    let entry = |Example { footage, action, subject, .. }: &Example| {
         let path = folder.join(footage.name());
-        let mut video = VideoWriter::create(&Output::new(&path))?;
-        footage.play(&mut |frame, time| Ok(video.write(frame, time)?))?;
-        video.finish()?;
-        Ok(Entry { path, action: action.clone(), subject: subject.clone(), ..Entry::default() })
+        Entry { path, action: action.clone(), subject: subject.clone(), ..Entry::default() }
     };
-    let entries = examples.par_iter().map(save).collect::<Result<_>>()?;
-    Ok(Dataset { entries, events: Vec::new() }
-        .write_table(&Output::new(folder.join("clips.csv")))?)
+    let dataset = Dataset { entries: examples.iter().map(entry).collect(), events: Vec::new() };
+    let files = dataset.entries.iter().map(|entry| outputs.file(&entry.path, Content::Rendering));
+    let files = files.collect::<Result<Vec<_>>>()?;
+    let table = outputs.table(&folder.join("clips.csv"), &dataset)?;
+    examples.par_iter().zip(&files).try_for_each(|(example, file)| -> Result<()> {
+        let mut video = VideoWriter::create(file)?;
+        example.footage.play(&mut |frame, time| Ok(video.write(frame, time)?))?;
+        Ok(video.finish()?)
+    })?;
+    Ok(dataset.write_table(&table)?)
 }

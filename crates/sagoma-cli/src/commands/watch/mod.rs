@@ -11,8 +11,10 @@ use sagoma::{Error, FrameBuf, Watcher};
 
 use self::record::Record;
 use crate::console::{Closed, Console};
+use crate::interrupt;
 use crate::options::{Fusing, Seeing, Span};
-use crate::{Usage, interrupt};
+use crate::outputs::Replacing;
+use crate::usage::Usage;
 
 /// Report who does what, and when, in untrimmed or live video
 #[derive(Args)]
@@ -48,6 +50,8 @@ pub(crate) struct Watch {
     span: Span,
     #[command(flatten)]
     seeing: Seeing,
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 impl Watch {

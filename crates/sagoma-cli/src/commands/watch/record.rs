@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use sagoma::io::{EventRecord, EventWriter, Source, TrueEvent};
+use sagoma::io::{Content, EventRecord, EventWriter, Source, TrueEvent};
 use sagoma::{Annotation, Event, Frame, Model, Phase, Size, StreamScore, Timestamp, Watcher};
 use serde::Serialize;
 use serde_json::json;
@@ -69,16 +69,19 @@ impl<'a> Record<'a> {
         if sources.contains(&Source::Stdin) {
             spared.push("/dev/stdin".into());
         }
-        let mut claim =
-            |path: &Path| watch.seeing.output(path, &spared).inspect(|_| spared.push(path.into()));
+        let mut outputs = watch.replacing.sparing(spared.iter().chain(watch.seeing.files()));
 
         let mut cameras: Vec<Camera> = sources.iter().map(|_| Camera::default()).collect();
         if let Some(first) = &watch.overlay {
             for (camera, number) in cameras.iter_mut().zip(1..) {
-                camera.overlay = Some(Captions::create(&claim(&numbered(first, number))?, model)?);
+                camera.overlay = Some(Captions::create(
+                    &outputs.file(&numbered(first, number), Content::Overlay)?,
+                    model,
+                )?);
             }
         }
-        let files = watch.events.iter().map(|path| claim(path)).collect::<Result<Vec<_>>>()?;
+        let files =
+            watch.events.iter().map(|path| outputs.unchecked(path)).collect::<Result<Vec<_>>>()?;
         let files = files
             .iter()
             .map(|file| EventWriter::create(file, &sources[0]))
@@ -131,6 +134,7 @@ impl<'a> Record<'a> {
                     end,
                     confidence,
                     bounds,
+                    ..EventRecord::default()
                 };
                 self.files.iter_mut().try_for_each(|file| file.write(&ended))?;
                 self.events += 1;
