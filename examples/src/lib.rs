@@ -1,10 +1,12 @@
 //! Rendered clips for the examples to learn from, so that each runs with no data.
 
+mod footage;
 mod stature;
 
 use sagoma_core::{Descriptor, FrameBuf, Mask, Sighting, Silhouette, Size, Timed};
 use sagoma_synth::{Action, Actor, Camera, Figure, Scene};
 
+pub use footage::{mask_corpus, masks};
 pub use stature::Stature;
 
 /// What the examples return.

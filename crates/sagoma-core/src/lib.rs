@@ -32,6 +32,7 @@ mod frame;
 mod geometry;
 mod interop;
 mod mask;
+mod pair;
 mod scores;
 mod silhouette;
 mod simd;

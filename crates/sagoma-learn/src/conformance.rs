@@ -205,6 +205,11 @@ macro_rules! conforms {
             }
         });
     };
+    ($name:ident: labelled $method:ident $model:ident, $params:ident, $fit:expr, $unfit:expr) => {
+        conforms!($name, $model, $params, $fit, $unfit, $method, (labels => labels), {
+            checks!($fit, refuses_unfit_labels);
+        });
+    };
     (
         $name:ident, $model:ident, $params:ident, $fit:expr, $unfit:expr, $method:ident,
         ($labels:pat => $($argument:ident)?), { $($more:item)* }
@@ -248,6 +253,8 @@ conforms!(mlp: classifier Mlp, MlpParams, MlpParams::default(),
 conforms!(nearest: classifier NearestTemplate, NearestParams,
     NearestParams { threshold: Threshold::Quantile(0.9) },
     NearestParams { threshold: Threshold::Distance(f32::NAN) });
+conforms!(novelty: labelled scores Novelty, NoveltyParams, NoveltyParams::default(),
+    NoveltyParams { shrinkage: 1.5, ..<_>::default() });
 conforms!(scaler: standardise Scaler, ScalerParams, ScalerParams::default(),
     ScalerParams { floor: -1.0 });
 conforms!(som: squared_distances Som, SomParams, SomParams::default(),

@@ -130,7 +130,7 @@ impl SoftBinnedScalar {
 /// let descriptor = MotionTemplates.describe(&Vec::from_iter((0..10).map(features))).unwrap();
 /// assert_eq!(descriptor.len(), MotionTemplates::LENGTH);
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct MotionTemplates;
 
 impl MotionTemplates {

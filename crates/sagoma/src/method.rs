@@ -1,20 +1,25 @@
 //! Ways to recognise an action, and the traits that a way of your own implements.
 //!
+//! The short way to a method of your own is a [`Pipeline`], of any descriptor and any linfa
+//! classifier.
+//!
 //! A [`Method`] is settings: it names a [`Descriptor`] and fits a [`Recogniser`] to that
 //! descriptor's samples. All the rest (segmentation, tracking, calibration, rejection, fusion,
 //! evaluation, streams and the model file) is shared. Pass your method to
 //! [`Trainer::train_with`](crate::Trainer::train_with) or
 //! [`Trainer::evaluate_with`](crate::Trainer::evaluate_with).
 
-mod exemplars;
+mod frozen;
 mod ica;
 mod lesson;
 mod mirror;
 mod moments;
+mod montage;
+mod pipeline;
 mod rows;
-mod sheet;
 mod som;
 mod templates;
+mod vector;
 
 use rayon::prelude::*;
 use sagoma_core::{Descriptor, FrameBuf, Scores};
@@ -25,8 +30,13 @@ use serde::{Deserialize, Serialize};
 pub use ica::{IcaRecogniser, IcaSettings, StoredIca};
 pub use lesson::{Extent, Lesson};
 pub use moments::{MomentsRecogniser, MomentsSettings, StoredMoments};
+pub use pipeline::{
+    ByLabel, ByScores, OneVsRest, Pipeline, PipelineRecogniser, Scoring, StoredPipeline,
+    VectorDescriptor,
+};
 pub use som::{Pooling, SomRecogniser, SomSettings, StoredSom};
 pub use templates::{StoredTemplates, TemplatesRecogniser, TemplatesSettings};
+pub use vector::{FeatureVector, MeanRow};
 
 use crate::Error;
 

@@ -16,7 +16,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::method::Recogniser;
+use crate::method::{Method, Recogniser};
 use crate::{Error, Model};
 use body::StoredModel;
 
@@ -47,6 +47,11 @@ impl Model {
     pub fn load_with<R: Recogniser>(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         read(path).and_then(|bytes| unwrap(&bytes)?.restore::<R>()).map_err(in_file(path))
+    }
+
+    /// The same, with the recogniser's type taken from its method.
+    pub fn load_for<M: Method>(_: &M, path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::load_with::<M::Recogniser>(path)
     }
 
     /// The bytes of a model file.

@@ -3,6 +3,7 @@
 mod accuracy;
 mod clips;
 mod layers;
+mod own_method;
 mod real_streams;
 mod storage;
 mod streams;

@@ -65,9 +65,24 @@ impl EmhiSettings {
 }
 
 /// Describes a window as its last [`Emhi`](crate::Emhi), by image, row and column.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "EmhiSettings", into = "EmhiSettings")]
 pub struct EmhiDescriptor {
     settings: EmhiSettings,
+}
+
+impl TryFrom<EmhiSettings> for EmhiDescriptor {
+    type Error = Error;
+
+    fn try_from(settings: EmhiSettings) -> Result<Self, Error> {
+        Self::new(settings)
+    }
+}
+
+impl From<EmhiDescriptor> for EmhiSettings {
+    fn from(descriptor: EmhiDescriptor) -> Self {
+        descriptor.settings
+    }
 }
 
 impl EmhiDescriptor {

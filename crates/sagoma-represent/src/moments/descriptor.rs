@@ -102,9 +102,24 @@ impl BodyMoments {
 /// by many powers of ten and mostly repeat the first, so each set of six is normalised. The first
 /// becomes its logarithm; each other is divided by the matching power of the first, and given the
 /// signed root that makes it linear in the higher moments. The results are affine invariants still.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "MomentSettings", into = "MomentSettings")]
 pub struct MomentDescriptor {
     settings: MomentSettings,
+}
+
+impl TryFrom<MomentSettings> for MomentDescriptor {
+    type Error = Error;
+
+    fn try_from(settings: MomentSettings) -> Result<Self, Error> {
+        Self::new(settings)
+    }
+}
+
+impl From<MomentDescriptor> for MomentSettings {
+    fn from(descriptor: MomentDescriptor) -> Self {
+        descriptor.settings
+    }
 }
 
 impl MomentDescriptor {

@@ -5,12 +5,12 @@
 use ndarray::{Array1, Array2, Array3, ArrayView1, ArrayView2, Axis, s};
 use sagoma_core::Classifier;
 use sagoma_learn::{
-    IcaBasis, IcaParams, IcaParts, NearestParams, NearestParts, NearestTemplate, SymmetricEigen,
+    IcaBasis, IcaParams, NearestTemplate, Novelty, NoveltyParams, SymmetricEigen, balanced_subset,
 };
 use sagoma_represent::{EmhiDescriptor, EmhiSettings};
 use serde::{Deserialize, Serialize};
 
-use super::exemplars::{Exemplars, MOST_EXEMPLARS, StoredExemplars};
+use super::frozen::{self, Frozen};
 use super::{HeldOut, Lesson, Method, Picture, Recogniser, Verdict, rows, test_by_refitting};
 use crate::Error;
 
@@ -69,18 +69,18 @@ pub struct IcaRecogniser {
     basis: IcaBasis,
     /// Takes weights of basis images to the space in which distances are measured.
     metric: Array2<f32>,
-    templates: Exemplars,
+    templates: Novelty,
     views: Option<NearestTemplate>,
 }
 
 /// What a model file holds of an [`IcaRecogniser`].
 #[derive(Debug, Serialize, Deserialize)]
 pub struct StoredIca {
-    history: EmhiSettings,
-    basis: IcaParts,
+    history: frozen::EmhiSettings,
+    basis: frozen::Ica,
     metric: Array2<f32>,
-    templates: StoredExemplars,
-    views: Option<NearestParts>,
+    templates: frozen::Novelty,
+    views: Option<frozen::Nearest>,
 }
 
 /// The weight of each basis image in a history.
@@ -90,7 +90,7 @@ fn weights(basis: &IcaBasis, history: &Array3<f32>) -> Result<Array1<f32>, Error
 
 /// `((1 − discount) I + discount S)^(−1/2)`, where `S` is the scatter of rows about the means of
 /// their classes, scaled to a mean eigenvalue of 1.
-fn discounting<S>(
+fn within_class_whitening<S>(
     rows: ArrayView2<'_, f32>,
     lesson: &Lesson<'_, S>,
     discount: f64,
@@ -125,31 +125,28 @@ impl Method for IcaSettings {
         let copies: Vec<_> = lesson.samples.iter().filter(|_| self.mirror).map(mirrored).collect();
         let lesson = lesson.with_copies(&copies);
         let kept =
-            rows::picked(&lesson.samples, &rows::thinned(&lesson.labels, self.basis_histories));
+            rows::picked(&lesson.samples, &balanced_subset(&lesson.labels, self.basis_histories));
         let histories = rows::matrix(&kept, |history| Ok(history.flatten().into_owned()))?;
         let params = IcaParams { seed: self.basis.seed ^ lesson.seed, ..self.basis.clone() };
         let basis = params.train(histories.view())?;
 
         let weights = rows::matrix(&lesson.samples, |history| weights(&basis, history))?;
         let (lesson, weights) = lesson.without_misleading_copies(originals, weights)?;
-        let metric = discounting(weights.view(), &lesson, self.discount.into())?;
+        let metric = within_class_whitening(weights.view(), &lesson, self.discount.into())?;
         let features = weights.dot(&metric);
-        let nearest = |rows: ArrayView2<'_, f32>, views: &[usize]| {
-            NearestParams::default().train(rows, views)
-        };
-        let views = lesson.learn_views(features.view(), MOST_EXEMPLARS, nearest)?;
-        let templates = Exemplars::fit(features.view(), &lesson)?;
+        let views = lesson.nearest_view(features.view(), &NoveltyParams::default())?;
+        let templates = lesson.novelty(features.view())?;
         Ok(IcaRecogniser { descriptor, basis, metric, templates, views })
     }
 
-    /// Turning the basis changes no distance, so the folds, whose bases nobody sees, skip it.
+    /// Rotating the basis changes no distance, so the folds, whose bases nobody sees, skip it.
     fn fit_and_test(
         &self,
         lesson: &Lesson<'_, Array3<f32>>,
     ) -> Result<(IcaRecogniser, HeldOut), Error> {
-        let unturned =
+        let unrotated =
             Self { basis: IcaParams { iterations: 0, ..self.basis.clone() }, ..self.clone() };
-        Ok((self.fit(lesson)?, test_by_refitting(&unturned, lesson)?))
+        Ok((self.fit(lesson)?, test_by_refitting(&unrotated, lesson)?))
     }
 }
 
@@ -164,10 +161,10 @@ impl Recogniser for IcaRecogniser {
 
     fn judge(&self, history: &Array3<f32>) -> Result<Verdict, Error> {
         let features = self.metric.t().dot(&weights(&self.basis, history)?);
-        let scores = self.templates.scores(features.view())?;
+        let scores = self.templates.parts().nearest.scores(&features.to_vec())?;
         let views =
             self.views.as_ref().map(|views| views.scores(&features.to_vec())).transpose()?;
-        let strangeness = self.templates.strangeness(features.view(), &scores)?;
+        let strangeness = rows::strangeness(&self.templates, features.view(), &scores)?;
         Ok(Verdict { scores, strangeness, view: views.and_then(|views| views.best()) })
     }
 
@@ -186,37 +183,35 @@ impl Recogniser for IcaRecogniser {
             })
         };
         let tiles: Vec<_> = self.basis.basis().outer_iter().map(tile).collect();
-        Vec::from_iter(Picture::sheet("basis", None, &tiles, tiles.len().isqrt()))
+        Vec::from_iter(Picture::montage("basis", None, &tiles, tiles.len().isqrt()))
     }
 
     fn store(&self) -> StoredIca {
         StoredIca {
-            history: self.descriptor.settings().clone(),
-            basis: self.basis.parts().clone(),
+            history: Frozen::freeze(self.descriptor.settings()),
+            basis: Frozen::freeze(self.basis.parts()),
             metric: self.metric.clone(),
-            templates: self.templates.store(),
-            views: self.views.as_ref().map(|views| views.parts().clone()),
+            templates: frozen::Novelty::freeze(&self.templates),
+            views: self.views.as_ref().map(|views| Frozen::freeze(views.parts())),
         }
     }
 
     fn restore(stored: StoredIca, classes: usize, views: usize) -> Result<Self, Error> {
-        let (descriptor, basis) =
-            (EmhiDescriptor::new(stored.history)?, IcaBasis::from_parts(stored.basis)?);
+        let (descriptor, basis) = (
+            EmhiDescriptor::new(stored.history.thaw())?,
+            IcaBasis::from_parts(stored.basis.thaw())?,
+        );
         let ((images, height, width), features) = (descriptor.shape(), basis.components());
         let restored = Self {
             descriptor,
             basis,
             metric: stored.metric,
-            templates: Exemplars::restore(stored.templates, features, classes)?,
-            views: stored.views.map(NearestTemplate::from_parts).transpose()?,
+            templates: stored.templates.restore(features, classes)?,
+            views: frozen::restore_views(stored.views, features, views)?,
         };
         let fits = restored.basis.features() == images * height * width
             && restored.metric.dim() == (features, features)
-            && restored.metric.iter().all(|cell| cell.is_finite())
-            && restored
-                .views
-                .iter()
-                .all(|near| near.features() == features && near.classes() <= views);
+            && restored.metric.iter().all(|cell| cell.is_finite());
         fits.then_some(restored)
             .ok_or_else(|| Error::damaged("its basis does not fit its templates"))
     }

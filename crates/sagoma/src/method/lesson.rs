@@ -1,3 +1,4 @@
+use crate::Error;
 use crate::corpus::{Tag, distinct, rank};
 
 /// What the samples of a [`Lesson`] describe.
@@ -10,7 +11,20 @@ pub enum Extent {
     Windows,
 }
 
-/// Labelled samples for a [`Method`](super::Method) to learn. The lists run in step.
+/// A training set: labelled samples for a [`Method`](super::Method) to learn. The lists run in step.
+///
+/// A [`Trainer`](crate::Trainer) makes them from clips. To test a method alone, build one by hand:
+///
+/// ```
+/// use sagoma::method::{Lesson, Method, MomentsSettings, Recogniser};
+/// use sagoma::represent::ndarray::Array2;
+///
+/// let samples = [0.0, 0.1, 1.0, 1.1].map(|level| Array2::from_elem((1, 72), level));
+/// let lesson = Lesson::new(samples.iter().zip([0, 0, 1, 1]))?.with_groups([0, 1, 0, 1])?;
+/// let recogniser = MomentsSettings::default().fit(&lesson)?;
+/// assert_eq!(recogniser.judge(&samples[3])?.scores.best(), Some(1));
+/// # Ok::<(), sagoma::Error>(())
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Lesson<'a, S> {
@@ -36,6 +50,54 @@ pub struct Lesson<'a, S> {
 }
 
 impl<'a, S> Lesson<'a, S> {
+    /// Descriptions of clips, each with its class and in a group of its own. The classes are
+    /// numbered from 0 with no gap, and there are at least two.
+    pub fn new(labelled: impl IntoIterator<Item = (&'a S, usize)>) -> Result<Self, Error> {
+        let (samples, labels): (Vec<_>, Vec<_>) = labelled.into_iter().unzip();
+        let classes = distinct(labels.iter().copied());
+        if classes.len() < 2 || classes.last() != Some(&(classes.len() - 1)) {
+            let allowed = "two or more classes, numbered from 0 with no gap";
+            return Err(Error::Setting { name: "labels", allowed, value: format!("{classes:?}") });
+        }
+        Ok(Self {
+            extent: Extent::Clips,
+            classes: classes.len(),
+            groups: (0..samples.len()).collect(),
+            view_labels: vec![None; samples.len()],
+            views: 0,
+            angles: Vec::new(),
+            seed: 0,
+            samples,
+            labels,
+        })
+    }
+
+    /// The same, with the group of each sample, such as its subject.
+    pub fn with_groups(self, groups: impl IntoIterator<Item = usize>) -> Result<Self, Error> {
+        Ok(Self { groups: self.one_for_each("groups", groups)?, ..self })
+    }
+
+    /// The same, with the angle in degrees that each sample is seen from, where it is known.
+    pub fn with_angles(self, angles: impl IntoIterator<Item = Option<u16>>) -> Result<Self, Error> {
+        let angles = angles.into_iter().map(|angle| Some(usize::from(angle? % 360)));
+        let view_labels = self.one_for_each("angles", angles)?;
+        let all = Vec::from_iter(0..self.samples.len());
+        Ok(Self { view_labels, angles: (0..360).collect(), ..self }.part(&all).0)
+    }
+
+    fn one_for_each<T>(
+        &self,
+        what: &'static str,
+        items: impl IntoIterator<Item = T>,
+    ) -> Result<Vec<T>, Error> {
+        let items = Vec::from_iter(items);
+        let (expected, found) = (self.samples.len(), items.len());
+        if found != expected {
+            return Err(sagoma_learn::Error::Count { what, expected, found }.into());
+        }
+        Ok(items)
+    }
+
     /// A lesson of tagged samples, with the action of each of its classes and the angle of each
     /// of its views.
     pub(crate) fn of(

@@ -1,20 +1,20 @@
-//! Learning from mirrored copies of the samples, where that does no harm.
+//! Horizontal-flip augmentation, for the actions that it leaves the same.
 //!
 //! Someone who walked left in training should be recognised walking right. But if "walk left" and
 //! "walk right" are both actions, the mirror image of one is the other, and must not be learnt.
 
 use ndarray::{Array2, ArrayView2, Axis};
-use sagoma_learn::NearestParams;
+use sagoma_learn::{NearestParams, balanced_subset};
 
 use super::Lesson;
-use super::rows::{picked, thinned};
+use super::rows::picked;
 use crate::Error;
 
 /// Enough samples to tell whether their actions have a side, at a cost that stays small.
 const MOST_PROBES: usize = 600;
 /// A copy has turned into another action if it is nearer to one than this share of its distance
 /// from its own, and of its original's distance from any other.
-const TURNED: f32 = 0.8;
+const CONFUSION_RATIO: f32 = 0.8;
 
 impl<'a, S> Lesson<'a, S> {
     /// The samples followed by `copies`, which holds the mirror image of each or is empty.
@@ -47,20 +47,20 @@ impl<'a, S> Lesson<'a, S> {
             return Ok((self, vectors));
         }
         let (real, copies) = vectors.view().split_at(Axis(0), originals);
-        let sided = sided(real, copies, &self.labels[..originals])?;
-        let helps = |&index: &usize| index < originals || !sided[self.labels[index]];
+        let chiral = is_chiral(real, copies, &self.labels[..originals])?;
+        let helps = |&index: &usize| index < originals || !chiral[self.labels[index]];
         let kept = Vec::from_iter((0..self.samples.len()).filter(helps));
         Ok((self.part(&kept).0, vectors.select(Axis(0), &kept)))
     }
 }
 
-/// For each class, whether most of its copies have turned into another.
-fn sided(
+/// For each class, whether it is chiral: most of its mirrored copies look like another class.
+fn is_chiral(
     real: ArrayView2<'_, f32>,
     copies: ArrayView2<'_, f32>,
     labels: &[usize],
 ) -> Result<Vec<bool>, Error> {
-    let probes = thinned(labels, MOST_PROBES);
+    let probes = balanced_subset(labels, MOST_PROBES);
     let (real, labels) = (real.select(Axis(0), &probes), picked(labels, &probes));
     let nearest = NearestParams::default().train(real.view(), &labels)?;
     let before = -nearest.decision_values(real.view())?;
@@ -72,7 +72,8 @@ fn sided(
             let others = (0..nearest.classes()).filter(|&other| other != class);
             others.map(|other| distances[[probe, other]]).fold(f32::MAX, f32::min)
         };
-        let turned = to_others(&after) < TURNED * after[[probe, class]].min(to_others(&before));
+        let turned =
+            to_others(&after) < CONFUSION_RATIO * after[[probe, class]].min(to_others(&before));
         balance[class] += if turned { 1 } else { -1 };
     }
     Ok(balance.into_iter().map(|balance| balance > 0).collect())
@@ -90,7 +91,7 @@ mod tests {
         let real = array![[-1.0, 2.0], [1.1, 2.0], [3.0, 2.0], [0.0, 1.0]];
         let copies = &real * &array![-1.0, 1.0];
         assert_eq!(
-            sided(real.view(), copies.view(), &[0, 1, 2, 3]).unwrap(),
+            is_chiral(real.view(), copies.view(), &[0, 1, 2, 3]).unwrap(),
             [true, true, false, false]
         );
     }

@@ -3,11 +3,13 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use sagoma_core::{Classifier, Scores};
-use sagoma_learn::{Gamma, Scaler, ScalerParams, ScalerParts, Svm, SvmGrid, SvmParams, SvmParts};
+use sagoma_learn::{
+    Gamma, Novelty, Scaler, ScalerParams, Svm, SvmGrid, SvmParams, balanced_subset,
+};
 use sagoma_represent::{MomentDescriptor, MomentSettings};
 use serde::{Deserialize, Serialize};
 
-use super::exemplars::{Exemplars, StoredExemplars};
+use super::frozen::{self, Frozen};
 use super::{Lesson, Method, Recogniser, Verdict, rows};
 use crate::Error;
 
@@ -39,7 +41,7 @@ impl Default for MomentsSettings {
 }
 
 impl MomentsSettings {
-    /// The paper's twelve invariants of one cycle. A search stands in for its cost and its kernel's
+    /// The paper's twelve invariants of one cycle. A grid search replaces its cost and its kernel's
     /// width, which our copy has lost.
     pub fn paper() -> Self {
         Self { volumes: MomentSettings::paper(), svm: SvmGrid::default(), ..Self::default() }
@@ -53,17 +55,17 @@ pub struct MomentsRecogniser {
     scaler: Scaler,
     actions: Svm,
     views: Option<Svm>,
-    exemplars: Exemplars,
+    novelty: Novelty,
 }
 
 /// What a model file holds of a [`MomentsRecogniser`].
 #[derive(Debug, Serialize, Deserialize)]
 pub struct StoredMoments {
-    volumes: MomentSettings,
-    scaler: ScalerParts,
-    actions: SvmParts,
-    views: Option<SvmParts>,
-    exemplars: StoredExemplars,
+    volumes: frozen::MomentSettings,
+    scaler: frozen::Scaler,
+    actions: frozen::Svm,
+    views: Option<frozen::Svm>,
+    novelty: frozen::Novelty,
 }
 
 fn mean(spans: ArrayView2<'_, f32>) -> Array1<f32> {
@@ -81,7 +83,7 @@ impl Method for MomentsSettings {
         let (spans, owners): (Vec<_>, Vec<usize>) = (lesson.samples.iter().enumerate())
             .flat_map(|(owner, spans)| spans.outer_iter().map(move |span| (span, owner)))
             .unzip();
-        let kept = rows::thinned(&rows::picked(&lesson.labels, &owners), self.training_spans);
+        let kept = balanced_subset(&rows::picked(&lesson.labels, &owners), self.training_spans);
         let (spans, owners) = (rows::picked(&spans, &kept), rows::picked(&owners, &kept));
         let spans = rows::matrix(&spans, |span| Ok(span.to_owned()))?;
         let scaler = ScalerParams::default().train(spans.view())?;
@@ -96,7 +98,7 @@ impl Method for MomentsSettings {
             descriptor: self.descriptor()?,
             actions: svm.train(spans.view(), &labels)?,
             views: lesson.learn_views(means.view(), MOST_VIEWED, |x, y| svm.train(x, y))?,
-            exemplars: Exemplars::fit(means.view(), lesson)?,
+            novelty: lesson.novelty(means.view())?,
             scaler,
         })
     }
@@ -116,7 +118,7 @@ impl Recogniser for MomentsRecogniser {
         let scores = Scores::from_iter(mean(self.actions.decision_values(spans.view())?.view()));
         let whole = mean(spans.view());
         let views = self.views.as_ref().map(|svm| svm.scores(&whole.to_vec())).transpose()?;
-        let strangeness = self.exemplars.strangeness(whole.view(), &scores)?;
+        let strangeness = rows::strangeness(&self.novelty, whole.view(), &scores)?;
         Ok(Verdict { scores, strangeness, view: views.and_then(|views| views.best()) })
     }
 
@@ -126,23 +128,23 @@ impl Recogniser for MomentsRecogniser {
 
     fn store(&self) -> StoredMoments {
         StoredMoments {
-            volumes: self.descriptor.settings().clone(),
-            scaler: self.scaler.parts().clone(),
-            actions: self.actions.parts().clone(),
-            views: self.views.as_ref().map(|svm| svm.parts().clone()),
-            exemplars: self.exemplars.store(),
+            volumes: Frozen::freeze(self.descriptor.settings()),
+            scaler: Frozen::freeze(self.scaler.parts()),
+            actions: Frozen::freeze(self.actions.parts()),
+            views: self.views.as_ref().map(|svm| Frozen::freeze(svm.parts())),
+            novelty: frozen::Novelty::freeze(&self.novelty),
         }
     }
 
     fn restore(stored: StoredMoments, classes: usize, views: usize) -> Result<Self, Error> {
-        let descriptor = MomentDescriptor::new(stored.volumes)?;
+        let descriptor = MomentDescriptor::new(stored.volumes.thaw())?;
         let features = descriptor.columns();
         let restored = Self {
             descriptor,
-            scaler: Scaler::from_parts(stored.scaler)?,
-            actions: Svm::from_parts(stored.actions)?,
-            views: stored.views.map(Svm::from_parts).transpose()?,
-            exemplars: Exemplars::restore(stored.exemplars, features, classes)?,
+            scaler: Scaler::from_parts(stored.scaler.thaw())?,
+            actions: Svm::from_parts(stored.actions.thaw())?,
+            views: stored.views.thaw().map(Svm::from_parts).transpose()?,
+            novelty: stored.novelty.restore(features, classes)?,
         };
         let fits = restored.scaler.features() == features
             && (restored.actions.features(), restored.actions.classes()) == (features, classes)

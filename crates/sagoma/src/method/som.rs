@@ -5,15 +5,13 @@ mod vocabulary;
 
 use ndarray::{Array1, Array2, Axis};
 use sagoma_core::Classifier;
-use sagoma_learn::{
-    Lattice, Mlp, MlpParams, MlpParts, Scaler, ScalerParams, ScalerParts, SomParams,
-};
+use sagoma_learn::{Lattice, Mlp, MlpParams, Novelty, Scaler, ScalerParams, SomParams};
 use sagoma_represent::{Posture, PostureDescriptor, PostureSettings};
 use serde::{Deserialize, Serialize};
 
 pub use self::vocabulary::Pooling;
 use self::vocabulary::{StoredVocabulary, Vocabulary};
-use super::exemplars::{Exemplars, StoredExemplars};
+use super::frozen::{self, Frozen};
 use super::{FixedCadence, Lesson, Method, Picture, Recogniser, Verdict, rows};
 use crate::Error;
 
@@ -48,7 +46,6 @@ impl Default for SomSettings {
             map: SomParams {
                 lattice: Lattice { width: 16, height: 16 },
                 passes: 12,
-
                 ..SomParams::default()
             },
             map_postures: 6000,
@@ -88,17 +85,17 @@ pub struct SomRecogniser {
     scaler: Scaler,
     actions: Mlp,
     views: Option<Mlp>,
-    exemplars: Exemplars,
+    novelty: Novelty,
 }
 
 /// What a model file holds of a [`SomRecogniser`].
 #[derive(Debug, Serialize, Deserialize)]
 pub struct StoredSom {
     vocabulary: StoredVocabulary,
-    scaler: ScalerParts,
-    actions: MlpParts,
-    views: Option<MlpParts>,
-    exemplars: StoredExemplars,
+    scaler: frozen::Scaler,
+    actions: frozen::Mlp,
+    views: Option<frozen::Mlp>,
+    novelty: frozen::Novelty,
 }
 
 impl Method for SomSettings {
@@ -127,8 +124,8 @@ impl Method for SomSettings {
             || network.train(standard.view(), &lesson.labels),
             || lesson.learn_views(standard.view(), usize::MAX, |x, y| network.train(x, y)),
         );
-        let exemplars = Exemplars::fit(vectors.view(), &lesson)?;
-        Ok(SomRecogniser { vocabulary, scaler, actions: actions?, views: views?, exemplars })
+        let novelty = lesson.novelty(vectors.view())?;
+        Ok(SomRecogniser { vocabulary, scaler, actions: actions?, views: views?, novelty })
     }
 
     fn cadence(&self) -> Option<FixedCadence> {
@@ -150,7 +147,7 @@ impl Recogniser for SomRecogniser {
         let standard = Vec::from_iter(self.scaler.standardise(vector.view().insert_axis(Axis(0)))?);
         let scores = self.actions.scores(&standard)?;
         let views = self.views.as_ref().map(|network| network.scores(&standard)).transpose()?;
-        let strangeness = self.exemplars.strangeness(vector.view(), &scores)?;
+        let strangeness = rows::strangeness(&self.novelty, vector.view(), &scores)?;
         Ok(Verdict { scores, strangeness, view: views.and_then(|views| views.best()) })
     }
 
@@ -165,10 +162,10 @@ impl Recogniser for SomRecogniser {
     fn store(&self) -> StoredSom {
         StoredSom {
             vocabulary: self.vocabulary.store(),
-            scaler: self.scaler.parts().clone(),
-            actions: self.actions.parts().clone(),
-            views: self.views.as_ref().map(|network| network.parts().clone()),
-            exemplars: self.exemplars.store(),
+            scaler: Frozen::freeze(self.scaler.parts()),
+            actions: Frozen::freeze(self.actions.parts()),
+            views: self.views.as_ref().map(|network| Frozen::freeze(network.parts())),
+            novelty: frozen::Novelty::freeze(&self.novelty),
         }
     }
 
@@ -177,10 +174,10 @@ impl Recogniser for SomRecogniser {
         let features = vocabulary.features();
         let restored = Self {
             vocabulary,
-            scaler: Scaler::from_parts(stored.scaler)?,
-            actions: Mlp::from_parts(stored.actions)?,
-            views: stored.views.map(Mlp::from_parts).transpose()?,
-            exemplars: Exemplars::restore(stored.exemplars, features, classes)?,
+            scaler: Scaler::from_parts(stored.scaler.thaw())?,
+            actions: Mlp::from_parts(stored.actions.thaw())?,
+            views: stored.views.thaw().map(Mlp::from_parts).transpose()?,
+            novelty: stored.novelty.restore(features, classes)?,
         };
         let fits = restored.scaler.features() == features
             && (restored.actions.features(), restored.actions.classes()) == (features, classes)

@@ -1,13 +1,13 @@
 //! The posture prototypes, and action vectors in their terms.
 
 use ndarray::{Array1, Array2, ArrayView1, Axis};
-use sagoma_learn::{BinaryRows, Som, SomParams, SomParts};
-use sagoma_represent::{Fuzzifier, Posture, PostureDescriptor, PostureSettings};
+use sagoma_learn::{BinaryRows, Som, SomParams, balanced_subset};
+use sagoma_represent::{Fuzzifier, Posture, PostureDescriptor};
 use serde::{Deserialize, Serialize};
 
 use super::SomSettings;
 use crate::Error;
-use crate::method::rows::thinned;
+use crate::method::frozen::{self, Frozen};
 use crate::method::{Lesson, Method, Picture};
 
 /// Finer than this, a phase of a short action would hold a frame or two.
@@ -73,9 +73,9 @@ pub(super) struct Vocabulary {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct StoredVocabulary {
-    postures: PostureSettings,
-    pooling: Pooling,
-    map: SomParts,
+    postures: frozen::PostureSettings,
+    pooling: frozen::Pooling,
+    map: frozen::Som,
     hits: Array2<u32>,
 }
 
@@ -89,7 +89,7 @@ impl Vocabulary {
             (lesson.samples.iter().zip(&lesson.labels))
                 .flat_map(|(postures, &label)| postures.iter().map(move |posture| (posture, label)))
                 .unzip();
-        let kept = thinned(&labels, settings.map_postures);
+        let kept = balanced_subset(&labels, settings.map_postures);
         let rows = binary_rows(descriptor.bits(), kept.iter().map(|&index| postures[index]))?;
         let params = SomParams { seed: settings.map.seed ^ lesson.seed, ..settings.map.clone() };
         let map = params.train_binary(&rows)?;
@@ -131,29 +131,31 @@ impl Vocabulary {
             let lit = |(tile, &count): (&Array2<f32>, &u32)| {
                 (tile * 0.7 + 0.3) * (count as f32 / most).sqrt()
             };
-            Picture::sheet(
+            Picture::montage(
                 "hits",
                 Some(class),
                 &Vec::from_iter(tiles.iter().zip(hits).map(lit)),
                 columns,
             )
         };
-        let lattice = Picture::sheet("lattice", None, &tiles, columns);
+        let lattice = Picture::montage("lattice", None, &tiles, columns);
         lattice.into_iter().chain(self.hits.outer_iter().enumerate().filter_map(hit_map)).collect()
     }
 
     pub(super) fn store(&self) -> StoredVocabulary {
         StoredVocabulary {
-            postures: self.descriptor.settings().clone(),
-            pooling: self.pooling,
-            map: self.map.parts().clone(),
+            postures: Frozen::freeze(self.descriptor.settings()),
+            pooling: Frozen::freeze(&self.pooling),
+            map: Frozen::freeze(self.map.parts()),
             hits: self.hits.clone(),
         }
     }
 
     pub(super) fn restore(stored: StoredVocabulary, classes: usize) -> Result<Self, Error> {
         let StoredVocabulary { postures, pooling, map, hits } = stored;
-        let (descriptor, map) = (PostureDescriptor::new(postures)?, Som::from_parts(map)?);
+        let (descriptor, map) =
+            (PostureDescriptor::new(postures.thaw())?, Som::from_parts(map.thaw())?);
+        let pooling = pooling.thaw();
         pooling.validate()?;
         if map.features() != descriptor.bits() || hits.dim() != (classes, map.lattice().units()) {
             return Err(Error::damaged("its map does not fit its postures"));

@@ -14,7 +14,7 @@ const TILE_HEIGHT: usize = 64;
 impl Picture {
     /// Tiles of one shape, from 0 for black to 1 for white, in rows of `columns`. There is no
     /// picture of no tiles, or of more than a frame can hold.
-    pub(super) fn sheet(
+    pub(super) fn montage(
         kind: &'static str,
         class: Option<usize>,
         tiles: &[Array2<f32>],
