@@ -5,7 +5,9 @@ use std::num::NonZeroUsize;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{demo, describe, evaluate, index, inspect, predict, segment, train, watch};
+use crate::commands::{
+    demo, describe, evaluate, index, inspect, pose, predict, segment, train, watch,
+};
 use crate::console::Console;
 use crate::options::{Learning, Seeing};
 use crate::settings::to_toml;
@@ -48,6 +50,9 @@ pub(crate) enum Command {
     Index(index::Index),
     Inspect(inspect::Inspect),
     Describe(describe::Describe),
+    /// Install the pose networks, for --pose
+    #[command(subcommand)]
+    Pose(pose::Pose),
     /// Print every setting, as a file for --settings
     #[command(after_help = "Example:\n  sagoma settings --method som --paper > paper.toml")]
     Settings {
@@ -76,6 +81,7 @@ impl Command {
             Self::Index(command) => command.run(console),
             Self::Inspect(command) => command.run(console),
             Self::Describe(command) => command.run(console),
+            Self::Pose(command) => command.run(console),
             Self::Settings { learning, seeing } => {
                 let settings = learning.settings(&seeing)?;
                 console.result(&settings, to_toml(&settings)?.trim_end())

@@ -62,6 +62,8 @@ pub use sagoma_fuse as fuse;
 #[cfg(feature = "io")]
 pub use sagoma_io as io;
 pub use sagoma_learn as learn;
+#[cfg(feature = "pose")]
+pub use sagoma_pose as pose;
 pub use sagoma_represent as represent;
 pub use sagoma_segment as segment;
 pub use sagoma_synth as synth;

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-const PARTS: [&str; 7] = ["core", "segment", "represent", "io", "synth", "learn", "fuse"];
+const PARTS: [&str; 8] = ["core", "segment", "pose", "represent", "io", "synth", "learn", "fuse"];
 
 fn cargo(arguments: &str) -> String {
     let output = Command::new(env!("CARGO")).args(arguments.split(' ')).output().unwrap();

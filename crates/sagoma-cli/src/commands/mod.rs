@@ -5,6 +5,7 @@ pub(crate) mod describe;
 pub(crate) mod evaluate;
 pub(crate) mod index;
 pub(crate) mod inspect;
+pub(crate) mod pose;
 pub(crate) mod predict;
 pub(crate) mod segment;
 pub(crate) mod train;

@@ -1,0 +1,4 @@
+//! The pose networks, on real frames. `sagoma pose install` puts them in place.
+
+mod agreement;
+mod install;
