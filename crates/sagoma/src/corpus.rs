@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Error, Footage};
 
 /// The action under which clips of things to ignore are filed, and the class of the time between
@@ -16,7 +18,7 @@ const MOST_VIEWS: usize = 16;
 const VIEW_STEP: f32 = 45.0;
 
 /// An action at a known time in a clip or a stream.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Annotation {
     /// What happens.
     pub action: String,
@@ -40,7 +42,8 @@ pub struct Example {
     /// The angle in degrees from which the person is seen, 0 being the front.
     pub view: Option<f32>,
     /// When things happen. If there are any, a [`Watcher`](crate::Watcher) learns to report
-    /// these, and to ignore the rest of the clip.
+    /// these, and to ignore the rest of the clip. File a whole recording, which is about no one
+    /// action, under [`IGNORE`].
     pub events: Vec<Annotation>,
 }
 
@@ -55,6 +58,12 @@ impl Example {
     #[must_use]
     pub fn by(self, subject: impl Into<String>) -> Self {
         Self { subject: Some(subject.into()), ..self }
+    }
+
+    /// Whether it is about its events alone.
+    pub(crate) fn is_recording(&self) -> bool {
+        self.action.eq_ignore_ascii_case(IGNORE)
+            && self.events.iter().any(|e| e.action != self.action)
     }
 }
 
@@ -75,6 +84,13 @@ impl Corpus {
     /// The names of the clips' actions, sorted.
     pub fn actions(&self) -> Vec<String> {
         distinct(self.examples.iter().map(|example| example.action.clone()))
+    }
+
+    /// The names of the actions of its clips and of their events, sorted.
+    pub(crate) fn labels(&self) -> Vec<String> {
+        let events = self.examples.iter().flat_map(|example| &example.events);
+        let of_events = events.flat_map(|event| [event.action.clone(), IGNORE.into()]);
+        distinct(self.actions().into_iter().chain(of_events))
     }
 
     /// The names of the subjects, sorted.

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use sagoma_core::{Size, Timestamp};
 
-use crate::{FORMAT_VERSION, MAX_CAMERAS, MAX_MODEL_BYTES};
+use crate::limits::{FORMAT_VERSION, MAX_CAMERAS, MAX_MODEL_BYTES};
 
 /// Why training, recognition or the model file failed. Each message includes its cause.
 #[derive(Debug, thiserror::Error)]
@@ -72,6 +72,24 @@ pub enum Error {
         "the background is {background} but the frames are {frames}; take it with the same camera"
     )]
     Background { background: Size, frames: Size },
+    /// A segmenter's mask does not fit its frame.
+    #[error("the segmenter gave a mask of {mask} for a frame of {frame}")]
+    MaskSize { mask: Size, frame: Size },
+    /// A detector listed one id twice in a frame.
+    #[error("two people in the frame at {time} have the id {id}")]
+    DuplicateId { id: u64, time: Timestamp },
+    /// The model was trained on people from a segmenter or a detector that it does not have.
+    #[error(
+        "the model was trained on people from your own segmenter, detector or tracks; give it the \
+         same, or set `vision.segmenter` to `scene` to use the built-in one"
+    )]
+    MissingDetector,
+    /// A camera's scores are not those of this model.
+    #[error("the camera's scores are malformed: {reason}")]
+    MalformedScores { reason: &'static str },
+    /// A name is not one of the model's actions.
+    #[error("the model has no action `{name}`; it has {}", actions.join(", "))]
+    UnknownAction { name: String, actions: Vec<String> },
     /// The progress callback asked to stop.
     #[error("cancelled")]
     Cancelled,
@@ -96,9 +114,23 @@ pub enum Error {
     /// The model holds a recogniser other than the one that was asked for.
     #[error("the model uses the method `{method}`; load it with that method's own type")]
     ForeignMethod { method: String },
+    /// The model was trained on another revision of its method's descriptor.
+    #[error("the model has revision {found} of `{method}`, and this program has {expected}")]
+    OtherRevision { method: String, found: u32, expected: u32 },
     /// The model fails a check.
     #[error("the model is damaged ({reason}); copy or train it again")]
     DamagedModel { reason: String },
+}
+
+impl From<sagoma_segment::DetectionError> for Error {
+    fn from(error: sagoma_segment::DetectionError) -> Self {
+        match error {
+            sagoma_segment::DetectionError::Frame(error) => Self::Frame(error),
+            sagoma_segment::DetectionError::MaskSize { mask, frame } => {
+                Self::MaskSize { mask, frame }
+            }
+        }
+    }
 }
 
 impl Error {
@@ -110,9 +142,12 @@ impl Error {
     /// Names the clip, if the message would not.
     pub(crate) fn in_clip(self, clip: &str) -> Self {
         match self {
-            Self::Frame(_) | Self::Background { .. } | Self::TimeReversed { .. } => {
-                Self::Clip { clip: clip.into(), cause: Box::new(self) }
-            }
+            Self::Frame(_)
+            | Self::Background { .. }
+            | Self::TimeReversed { .. }
+            | Self::MaskSize { .. }
+            | Self::DuplicateId { .. }
+            | Self::MissingDetector => Self::Clip { clip: clip.into(), cause: Box::new(self) },
             _ => self,
         }
     }

@@ -21,43 +21,63 @@
 //! |---|---|
 //! | Train, or measure accuracy | [`Trainer`], [`Settings`] |
 //! | Supply frames from your own code | [`Recording`], [`Footage`] |
+//! | Bring your own detector's people | [`Watcher::push_people`], [`Recording::push_people`], [`DetectorFactory`] |
 //! | Name a clip, from one camera or several | [`Model`] |
 //! | Find who does what, and when, in a stream | [`Watcher`] |
 //! | Bring your own descriptor or classifier | [`method`] |
 //! | Use one algorithm alone | [`segment`], [`represent`], [`learn`], [`fuse`] |
 
+mod cadence;
+mod calibrated;
+mod codec;
 mod corpus;
+mod domain;
 mod error;
 mod evaluate;
+mod features;
 #[cfg(feature = "io")]
 mod files;
 mod footage;
-mod head;
+mod limits;
 pub mod method;
 mod model;
+mod predict;
 mod progress;
+mod sensitivity;
 mod settings;
 mod store;
 mod stream;
+mod tally;
+mod tracks;
 mod train;
 mod vision;
 
 pub use corpus::{Annotation, Corpus, Example, IGNORE};
 pub use error::Error;
-pub use evaluate::{Evaluation, Outcome, Protocol, Tally};
+pub use evaluate::{Answered, Evaluation, Outcome, Protocol, StreamEvaluation, WatchedClip};
 #[cfg(feature = "io")]
 pub use files::ClipFile;
-pub use footage::{Footage, Recording, Viewer};
-pub use model::{Answer, MAX_CAMERAS, Model, Prediction};
+pub use footage::{AnyDetector, Footage, Recording, Viewer};
+pub use limits::{FORMAT_VERSION, MAX_CAMERAS, MAX_MODEL_BYTES, MAX_PEOPLE};
+pub use model::Model;
+pub use predict::{Answer, Prediction};
 pub use progress::{Progress, Stage};
+pub use sensitivity::Sensitivity;
 pub use settings::{MethodName, Settings};
-pub use store::{FORMAT_VERSION, MAX_MODEL_BYTES};
-pub use stream::{Event, Person, Phase, StreamScore, Watcher};
+pub use stream::{
+    CameraScores, CameraWatcher, Event, Person, Phase, SceneWatcher, StreamScore, TrackScores,
+    Watcher,
+};
+pub use tally::Tally;
 pub use train::{Gaps, Suspect, Trainer, TrainingReport};
-pub use vision::{Foresight, Input, SegmenterFactory, SegmenterName, Vision};
+pub use vision::{
+    DetectorFactory, Foresight, Input, Origin, SegmenterFactory, SegmenterName, Vision,
+};
 
 pub use sagoma_core as core;
-pub use sagoma_core::{Frame, FrameBuf, Mask, PixelFormat, Rect, Size, Timestamp};
+pub use sagoma_core::{
+    Detection, Detector, Frame, FrameBuf, Mask, PixelFormat, Rect, Size, Timestamp,
+};
 pub use sagoma_fuse as fuse;
 #[cfg(feature = "io")]
 pub use sagoma_io as io;

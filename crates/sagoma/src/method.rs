@@ -84,6 +84,14 @@ pub trait Recogniser: Sized + Send + Sync + 'static {
     /// The method's name in a model file.
     const NAME: &'static str;
 
+    /// The revision of its descriptor and its [stored type](Self::Stored). A model file names it,
+    /// and is refused by another.
+    const REVISION: u32 = 1;
+
+    /// Whether its descriptor can work from a box alone. If not, a person of whom only the box is
+    /// known is given the foreground inside it.
+    const READS_BOXES: bool = false;
+
     /// A strangeness that is never called unknown, however alike the training samples were.
     const FAMILIAR: f32 = 0.0;
 
@@ -116,7 +124,7 @@ pub trait Recogniser: Sized + Send + Sync + 'static {
 }
 
 /// What a recogniser makes of one sample.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     /// A finite score for each class, on any scale.
     pub scores: Scores,

@@ -1,20 +1,14 @@
-//! A trained model, and its answers on whole clips.
+//! A trained model, and what it holds.
 
 use std::fmt;
 
-use rayon::prelude::*;
 use sagoma_fuse::Fusion;
 
-use crate::head::{EVER, Head, Trail};
-use crate::method::{Picture, Verdict};
-use crate::stream::Cadence;
-use crate::vision::{Reel, sight_actor};
-use crate::{Error, Footage, Input, Vision};
-
-/// The most cameras whose answers can be fused.
-pub const MAX_CAMERAS: usize = 64;
-/// How much stranger video looks to a model of masks, and masks to a model of video.
-const OTHER_KIND: f32 = 1.5;
+use crate::cadence::Cadence;
+use crate::calibrated::{CalibratedRecogniser, FusedScores};
+use crate::domain::Domain;
+use crate::method::Picture;
+use crate::{Error, MAX_CAMERAS, Sensitivity, Vision};
 
 /// All that is needed to recognise actions, in clips and in streams. Clones share their weights.
 #[derive(Clone)]
@@ -23,12 +17,13 @@ pub struct Model {
     pub vision: Vision,
     /// How the answers of several cameras become one.
     pub fusion: Fusion,
+    /// How readily actions are reported. It is not saved.
+    pub sensitivity: Sensitivity,
     pub(crate) labels: Vec<Label>,
-    pub(crate) clips: Head,
-    pub(crate) windows: Head,
+    pub(crate) clips: CalibratedRecogniser,
+    pub(crate) windows: CalibratedRecogniser,
     pub(crate) cadence: Cadence,
-    /// Whether it was trained on masks or on video; [`Input::Auto`] for both.
-    pub(crate) trained_on: Input,
+    pub(crate) domain: Domain,
 }
 
 #[derive(Clone, Debug)]
@@ -36,51 +31,6 @@ pub(crate) struct Label {
     pub(crate) name: String,
     /// Learnt only so that it is never reported.
     pub(crate) ignored: bool,
-}
-
-/// What a clip shows.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Answer {
-    /// A trained action.
-    Recognised(String),
-    /// Someone does something that was not trained, or that was trained to be ignored.
-    Unknown,
-    /// Nobody is in view.
-    Nobody,
-}
-
-impl Answer {
-    /// The action, if one was recognised.
-    pub fn action(&self) -> Option<&str> {
-        if let Self::Recognised(action) = self { Some(action) } else { None }
-    }
-}
-
-impl fmt::Display for Answer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Recognised(action) => action,
-            Self::Unknown => "unknown",
-            Self::Nobody => "nobody",
-        })
-    }
-}
-
-/// A model's answer on a clip, or on several views of one action.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Prediction {
-    /// What it shows.
-    pub answer: Answer,
-    /// The highest of the scores; 0 if nobody is in view.
-    pub confidence: f32,
-    /// The probability of each action, given that it is a trained one; empty if nobody is in view.
-    /// Actions to ignore are not listed.
-    pub scores: Vec<(String, f32)>,
-    /// How unlike the training clips of the likeliest action it is. Above 1, it is unknown.
-    pub strangeness: f32,
-    /// For each clip, the angle in degrees that the person is seen from, if training had views.
-    pub views: Vec<Option<f32>>,
 }
 
 impl Model {
@@ -115,67 +65,34 @@ impl Model {
         self.clips.recogniser.draw().into_iter().map(|p| (p.class.map(name), p)).collect()
     }
 
-    /// Names the action in a clip.
-    pub fn predict(&self, clip: &dyn Footage) -> Result<Prediction, Error> {
-        self.predict_together(&[clip])
+    pub(crate) fn label(&self, recogniser: &CalibratedRecogniser, class: usize) -> &Label {
+        &self.labels[recogniser.calibration.actions[class]]
     }
 
-    /// Names one action from several views of it, in any order. They may differ in size, frame
-    /// rate and start time, and some may show nobody.
-    pub fn predict_together(&self, clips: &[&dyn Footage]) -> Result<Prediction, Error> {
-        check_cameras(clips.len())?;
-        let judge = |clip: &&dyn Footage| {
-            let (trail, input) = self.follow(*clip)?;
-            Ok::<_, Error>(trail.judge(EVER)?.map(|verdict| self.allowing_for(input, verdict)))
-        };
-        let verdicts = if let [clip] = clips {
-            vec![judge(clip)]
-        } else {
-            clips.par_iter().map(judge).collect()
-        };
-        let verdicts: Vec<Option<Verdict>> = verdicts.into_iter().collect::<Result<_, _>>()?;
-        let views = verdicts.iter().map(|v| self.clips.calibration.angle(v.as_ref()?)).collect();
-        let seen: Vec<&Verdict> = verdicts.iter().flatten().collect();
-        let Some(reading) = self.clips.read(self.fusion, &seen)? else {
-            let (answer, scores) = (Answer::Nobody, Vec::new());
-            return Ok(Prediction { answer, confidence: 0.0, scores, strangeness: 0.0, views });
-        };
-
-        let scores: Vec<(String, f32)> = (reading.probabilities.iter().enumerate())
-            .map(|(class, &probability)| (self.label(&self.clips, class), probability))
-            .filter(|(label, _)| !label.ignored)
-            .map(|(label, probability)| (label.name.clone(), probability))
-            .collect();
-        let best = self.label(&self.clips, reading.class);
-        let known = !best.ignored && reading.strangeness <= 1.0;
-        let answer = if known { Answer::Recognised(best.name.clone()) } else { Answer::Unknown };
-        let confidence = scores.iter().map(|&(_, score)| score).fold(0.0, f32::max);
-        Ok(Prediction { answer, confidence, scores, strangeness: reading.strangeness, views })
+    /// For each class of a recogniser, the factor that the sensitivity puts on its odds.
+    pub(crate) fn gains(&self, recogniser: &CalibratedRecogniser) -> Vec<f32> {
+        let labels = recogniser.calibration.actions.iter().map(|&action| &self.labels[action]);
+        labels
+            .map(|label| if label.ignored { 1.0 } else { self.sensitivity.odds(&label.name) })
+            .collect()
     }
 
-    /// The method's description of a clip as one vector, or `None` if nobody is in view.
-    pub fn describe(&self, clip: &dyn Footage) -> Result<Option<Vec<f32>>, Error> {
-        self.follow(clip)?.0.export()
-    }
-
-    pub(crate) fn label(&self, head: &Head, class: usize) -> &Label {
-        &self.labels[head.calibration.actions[class]]
-    }
-
-    /// Discounts the strangeness that comes only from the kind of input.
-    pub(crate) fn allowing_for(&self, input: Input, verdict: Verdict) -> Verdict {
-        let other_kind = self.trained_on != Input::Auto && self.trained_on != input;
-        let allowance = if other_kind { OTHER_KIND } else { 1.0 };
-        Verdict { strangeness: verdict.strangeness / allowance, ..verdict }
-    }
-
-    fn follow(&self, clip: &dyn Footage) -> Result<(Box<dyn Trail>, Input), Error> {
-        let (reel, mut trail) = (Reel::load(clip, &self.vision)?, self.clips.trail());
-        if reel.frames == 1 {
-            return Err(Error::OneFrame { clip: clip.name() });
+    /// Refuses settings that have been changed to something out of range.
+    pub(crate) fn check(&self, cameras: usize) -> Result<(), Error> {
+        if !(1..=MAX_CAMERAS).contains(&cameras) {
+            return Err(Error::Cameras { found: cameras });
         }
-        sight_actor(&reel, |_, time, sighting| trail.observe(time, sighting))?;
-        Ok((trail, reel.input))
+        self.sensitivity.check(&self.actions())?;
+        self.vision.check()
+    }
+}
+
+impl FusedScores {
+    /// The class to report under these [gains](Model::gains), and its strangeness under them.
+    pub(crate) fn decide(&self, gains: &[f32]) -> (usize, f32) {
+        let weighted = self.probabilities.iter().zip(gains).map(|(share, gain)| share * gain);
+        let class = sagoma_core::Scores::from_iter(weighted).best().unwrap_or(0);
+        (class, self.strangeness / gains[class].sqrt())
     }
 }
 
@@ -183,8 +100,4 @@ impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Model({}: {:?})", self.method(), self.actions())
     }
-}
-
-pub(crate) fn check_cameras(found: usize) -> Result<(), Error> {
-    if (1..=MAX_CAMERAS).contains(&found) { Ok(()) } else { Err(Error::Cameras { found }) }
 }

@@ -12,12 +12,14 @@ use crate::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
-    /// Decoding, segmenting and describing whole clips.
+    /// Decoding, segmenting and describing clips.
     Clips,
-    /// The same for the short windows that a stream is cut into.
+    /// Fitting the recogniser of the short windows that a stream is cut into.
     Windows,
     /// Fitting recognisers: one for each fold of an evaluation.
     Fitting,
+    /// Watching the recordings under test.
+    Watching,
 }
 
 /// How far a stage is.
@@ -31,7 +33,7 @@ pub struct Progress {
     pub total: usize,
 }
 
-pub(crate) type Listener<'a> = dyn Fn(Progress) -> ControlFlow<()> + Sync + 'a;
+pub(crate) type Listener<'a> = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync + 'a;
 
 /// Does `work` on each item in parallel. Of several errors, the earliest item's is returned.
 pub(crate) fn map_reporting<T: Sync, U: Send>(
@@ -60,4 +62,19 @@ pub(crate) fn map_reporting<T: Sync, U: Send>(
     let mut results: Vec<_> = queue.par_bridge().map(step).collect();
     results.sort_by_key(|&(index, _)| index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// A stage of one step.
+pub(crate) fn once_reporting<U>(
+    listener: &Listener<'_>,
+    stage: Stage,
+    work: impl FnOnce() -> Result<U, Error>,
+) -> Result<U, Error> {
+    let report = |done| match listener(Progress { stage, done, total: 1 }) {
+        ControlFlow::Continue(()) => Ok(()),
+        ControlFlow::Break(()) => Err(Error::Cancelled),
+    };
+    report(0)?;
+    let output = work()?;
+    report(1).map(|()| output)
 }

@@ -131,6 +131,11 @@ impl Settings {
         Self { som, moments, ica, ..Self::new(method) }
     }
 
+    /// Whether an action is learnt only so that it is never reported.
+    pub(crate) fn ignores(&self, action: &str) -> bool {
+        action.eq_ignore_ascii_case(IGNORE) || self.ignore.iter().any(|name| name == action)
+    }
+
     /// Checks what can be checked before any clip is read.
     pub(crate) fn check(&self) -> Result<(), Error> {
         if !(self.keep > 0.0 && self.keep <= 1.0) {

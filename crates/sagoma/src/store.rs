@@ -1,29 +1,23 @@
-//! The model file, and the only use of bincode.
+//! The model file.
 //!
 //! | Bytes | Hold |
 //! |---|---|
 //! | 8 | `SAGOMA\r\n` |
 //! | 4 | the format version, little-endian |
 //! | 4 | the CRC-32 of the version and the body, little-endian |
-//! | the rest | the body: a [`StoredModel`] in bincode's standard encoding |
+//! | the rest | the body: that version's `Body`, in bincode's standard encoding |
 
-mod body;
+mod convert;
+mod format1;
+mod format2;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-
 use crate::method::{Method, Recogniser};
-use crate::{Error, Model};
-use body::StoredModel;
-
-/// The version of the model file that this release writes, and the newest that it reads.
-pub const FORMAT_VERSION: u32 = 1;
-/// The largest model file: 1 GiB.
-pub const MAX_MODEL_BYTES: u64 = 1 << 30;
+use crate::{Error, FORMAT_VERSION, MAX_MODEL_BYTES, Model, codec};
+use format2::Body;
 
 /// Ends in a line break so that a transfer in text mode is caught.
 const MAGIC: &[u8; 8] = b"SAGOMA\r\n";
@@ -46,7 +40,12 @@ impl Model {
     /// Reads a model whose recogniser is `R`, such as one of your own.
     pub fn load_with<R: Recogniser>(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        read(path).and_then(|bytes| unwrap(&bytes)?.restore::<R>()).map_err(in_file(path))
+        read(path).and_then(|bytes| Self::from_bytes_with::<R>(&bytes)).map_err(in_file(path))
+    }
+
+    /// A model whose recogniser is `R`, from the bytes of its file.
+    pub fn from_bytes_with<R: Recogniser>(bytes: &[u8]) -> Result<Self, Error> {
+        open(bytes)?.restore::<R>()
     }
 
     /// The same, with the recogniser's type taken from its method.
@@ -56,14 +55,14 @@ impl Model {
 
     /// The bytes of a model file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        let (version, body) = (FORMAT_VERSION.to_le_bytes(), StoredModel::encode(self)?);
+        let (version, body) = (FORMAT_VERSION.to_le_bytes(), codec::encode(&Body::of(self)?)?);
         check_size((HEADER_BYTES + body.len()) as u64)?;
         Ok([&MAGIC[..], &version, &checksum(version, &body), &body].concat())
     }
 
     /// A model of one of the built-in methods, from the bytes of its file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        unwrap(bytes)?.restore_built_in()
+        open(bytes)?.restore_built_in()
     }
 }
 
@@ -105,7 +104,7 @@ fn read(path: &Path) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
-fn unwrap(bytes: &[u8]) -> Result<StoredModel<'_>, Error> {
+fn open(bytes: &[u8]) -> Result<Body, Error> {
     let rest = bytes.strip_prefix(MAGIC).ok_or(Error::NotAModel)?;
     check_size(bytes.len() as u64)?;
     let short = || Error::damaged("it is cut short");
@@ -115,7 +114,8 @@ fn unwrap(bytes: &[u8]) -> Result<StoredModel<'_>, Error> {
         return Err(Error::damaged("its checksum is wrong, so it is cut short or altered"));
     }
     match u32::from_le_bytes(version) {
-        FORMAT_VERSION => decode_borrowed(body),
+        1 => codec::decode::<format1::Body>(body)?.upgrade(),
+        FORMAT_VERSION => codec::decode(body),
         0 => Err(Error::NotAModel),
         found => Err(Error::NewerModel { found }),
     }
@@ -130,21 +130,4 @@ fn checksum(version: [u8; 4], body: &[u8]) -> [u8; 4] {
     hasher.update(&version);
     hasher.update(body);
     hasher.finalize().to_le_bytes()
-}
-
-pub(crate) fn encode(value: &impl Serialize) -> Result<Vec<u8>, Error> {
-    let encoded = bincode::serde::encode_to_vec(value, bincode::config::standard());
-    encoded.map_err(|error| Error::Other(error.into()))
-}
-
-fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
-    decode_borrowed(bytes)
-}
-
-fn decode_borrowed<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Error> {
-    let config = bincode::config::standard().with_limit::<{ MAX_MODEL_BYTES as usize }>();
-    match bincode::serde::borrow_decode_from_slice(bytes, config).map_err(Error::damaged)? {
-        (value, used) if used == bytes.len() => Ok(value),
-        _ => Err(Error::damaged("bytes follow its end")),
-    }
 }

@@ -1,71 +1,31 @@
 //! Who does what, and when, in frames that keep coming.
 
-mod cadence;
 mod camera;
-mod narrator;
+mod clock;
+mod cues;
+mod event;
+mod message;
+mod scene;
 mod score;
-mod story;
+mod series;
 
-use sagoma_core::{Frame, Mask, Rect, Timestamp};
+use sagoma_core::{Detection, Frame, Mask, Timestamp};
 
-pub(crate) use cadence::{Cadence, SHORTEST_WINDOW};
+pub use camera::CameraWatcher;
+pub use event::{Event, Person, Phase};
+pub use message::{CameraScores, TrackScores};
+pub use scene::SceneWatcher;
 pub use score::StreamScore;
 
-use crate::model::check_cameras;
 use crate::{Error, Model};
-use camera::Camera;
-use story::Story;
-
-/// A camera that has been silent this long, in seconds, has dropped out.
-const SILENCE: f64 = 1.0;
-
-/// Whether an [`Event`] opens or closes an action.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    /// The action has been recognised and goes on.
-    Start,
-    /// It is over.
-    End,
-}
-
-/// The start or the end of one action by one person or group. Times are seconds from the first
-/// frame.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Event {
-    /// Which of the two it is.
-    pub phase: Phase,
-    /// Who acts. An id is never used again for someone else.
-    pub track: u64,
-    /// What they do; `None` if it is unknown.
-    pub action: Option<String>,
-    /// The estimated onset, which is earlier than the report.
-    pub start: f64,
-    /// The estimated end, once there is one.
-    pub end: Option<f64>,
-    /// The mean probability of the likeliest action so far.
-    pub confidence: f32,
-    /// Where they were last seen, in the pixels of `camera`.
-    pub bounds: Rect,
-    /// The first camera that saw them there.
-    pub camera: usize,
-}
-
-/// Someone in a camera's latest frame.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Person {
-    /// Their id in events.
-    pub track: u64,
-    /// Where they are.
-    pub bounds: Rect,
-    /// The start of the action that they are in, if any, with its confidence so far.
-    pub doing: Option<Event>,
-}
 
 /// Turns frames into events, with bounded work for each frame and flat memory.
 ///
-/// With one camera, each tracked person has events of their own, and so has a group while people
-/// touch. With several, the largest person or group of each camera is taken to be the same, and
-/// has one fused series of events.
+/// Each tracked person has events of their own, and so has a group while people touch. With
+/// several cameras, people are matched between them and each has one fused series of events.
+///
+/// It is a [`CameraWatcher`] for each camera and one [`SceneWatcher`]. Use those to put the
+/// cameras on other threads or machines.
 ///
 /// ```no_run
 /// # use sagoma::{Frame, Model, Timestamp};
@@ -79,118 +39,89 @@ pub struct Person {
 /// let closed = watcher.finish();
 /// # Ok::<(), sagoma::Error>(())
 /// ```
+#[derive(Debug)]
 pub struct Watcher {
-    model: Model,
-    cameras: Vec<Camera>,
-    /// One for each track, or one in all if there are several cameras.
-    stories: Vec<Story>,
-    next_track: u64,
-    origin: Option<Timestamp>,
-    /// The latest time of any camera.
-    now: f64,
+    cameras: Vec<CameraWatcher>,
+    scene: SceneWatcher,
 }
 
 impl Model {
     /// A watcher for this many cameras on one scene.
     pub fn watcher(&self, cameras: usize) -> Result<Watcher, Error> {
-        check_cameras(cameras)?;
-        self.vision.check()?;
-        let cameras = (0..cameras).map(|_| Camera::new(&self.vision)).collect::<Result<_, _>>()?;
-        let (model, stories) = (self.clone(), Vec::new());
-        Ok(Watcher { model, cameras, stories, next_track: 1, origin: None, now: 0.0 })
+        let scene = self.scene_watcher(cameras)?;
+        let cameras = (0..cameras).map(|camera| self.camera_watcher(camera));
+        Ok(Watcher { cameras: cameras.collect::<Result<_, _>>()?, scene })
     }
 }
 
 impl Watcher {
+    /// Counts the times of events from `origin`, and not from the first frame.
+    #[must_use]
+    pub fn with_origin(self, origin: Timestamp) -> Self {
+        Self { scene: self.scene.with_origin(origin), ..self }
+    }
+
     /// Takes the next frame of the first camera.
     pub fn push(&mut self, frame: &Frame<'_>, time: Timestamp) -> Result<Vec<Event>, Error> {
         self.push_from(0, frame, time)
     }
 
-    /// Takes the next frame of a camera. The cameras share one clock, and should be pushed
-    /// roughly in time order; one that falls silent is left out until it returns.
+    /// Takes the next frame of a camera. Push frames about when they happen; a camera whose clock
+    /// disagrees with the others' is brought into step, and one that falls silent is left out.
     ///
-    /// A frame of another size than the camera's last is refused until it is [reset](Self::reset).
+    /// A frame of another size than the camera's last, or of an earlier time, is refused until the
+    /// camera is [reset](Self::reset).
     pub fn push_from(
         &mut self,
         camera: usize,
         frame: &Frame<'_>,
         time: Timestamp,
     ) -> Result<Vec<Event>, Error> {
-        self.check(camera)?;
-        self.cameras[camera].see(&self.model, frame, time)?;
-        let origin = *self.origin.get_or_insert(time);
-        self.now = self.now.max(time.seconds_since(origin));
-
-        let mut events = self.recast(origin);
-        let (model, now, heard_since) = (&self.model, self.now, origin.after(self.now - SILENCE));
-        let live = self.cameras.iter().enumerate().filter(|(_, c)| c.heard_since(heard_since));
-        for story in &mut self.stories {
-            let tracks =
-                live.clone().filter_map(|(i, camera)| Some((i, camera.find(story.follows)?)));
-            let views = Vec::from_iter(tracks.filter(|(_, track)| track.visible));
-            events.extend(story.advance(model, now, &views)?);
-        }
-        Ok(events)
+        let scores = self.camera_mut(camera)?.push(frame, time)?;
+        scores.map_or(Ok(Vec::new()), |scores| self.scene.push(camera, &scores))
     }
 
-    /// Forgets a camera's scene and people, as when its frames change size, and closes the events
-    /// that rested on it alone.
+    /// Takes the next frame of a camera, with the people that your own detector found in it.
+    pub fn push_people(
+        &mut self,
+        camera: usize,
+        frame: &Frame<'_>,
+        time: Timestamp,
+        people: &[Detection],
+    ) -> Result<Vec<Event>, Error> {
+        let scores = self.camera_mut(camera)?.push_people(frame, time, people)?;
+        scores.map_or(Ok(Vec::new()), |scores| self.scene.push(camera, &scores))
+    }
+
+    /// Forgets a camera's scene, people and clock, as when its frames change size, and closes the
+    /// events that rested on it alone. The times of events never go back, even if its clock does.
     pub fn reset(&mut self, camera: usize) -> Result<Vec<Event>, Error> {
-        self.check(camera)?;
-        self.cameras[camera] = Camera::new(&self.model.vision)?;
-        Ok(self.recast(self.origin.unwrap_or_default()))
+        self.camera_mut(camera)?.reset()?;
+        self.scene.reset(camera)
     }
 
     /// Closes the open events, at the end of the input.
     pub fn finish(&mut self) -> Vec<Event> {
-        self.stories.drain(..).filter_map(|mut story| story.close(&self.model)).collect()
+        self.scene.finish()
     }
 
-    /// The people in a camera's latest frame. With several cameras, only the one that is followed.
+    /// The people in a camera's latest frame. With several cameras, only those who have been judged.
     pub fn people(&self, camera: usize) -> Vec<Person> {
-        let person = |story: &Story| {
-            let track = self.cameras.get(camera)?.find(story.follows).filter(|t| t.visible)?;
-            let doing = story.doing(&self.model);
-            Some(Person { track: story.track, bounds: track.bounds, doing })
-        };
-        self.stories.iter().filter_map(person).collect()
+        self.detections(camera).iter().filter_map(|seen| self.scene.person(camera, seen)).collect()
+    }
+
+    /// The silhouettes and joints in a camera's latest frame, under that camera's own ids.
+    pub fn detections(&self, camera: usize) -> &[Detection] {
+        self.cameras.get(camera).map_or(&[], CameraWatcher::people)
     }
 
     /// The foreground of a camera's latest frame, if there is such a camera.
     pub fn mask(&self, camera: usize) -> Option<&Mask> {
-        self.cameras.get(camera).map(Camera::mask)
+        self.cameras.get(camera).map(CameraWatcher::mask)
     }
 
-    fn check(&self, camera: usize) -> Result<(), Error> {
+    fn camera_mut(&mut self, camera: usize) -> Result<&mut CameraWatcher, Error> {
         let cameras = self.cameras.len();
-        if camera < cameras { Ok(()) } else { Err(Error::UnknownCamera { camera, cameras }) }
-    }
-
-    /// Ends the stories of those who have left, and begins one for each newcomer.
-    fn recast(&mut self, origin: Timestamp) -> Vec<Event> {
-        let heard_since = origin.after(self.now - SILENCE);
-        let present: Vec<Option<u64>> = match &self.cameras[..] {
-            [only] => only.tracks().map(Some).collect(),
-            several => {
-                let sees = |c: &Camera| c.heard_since(heard_since) && c.tracks().next().is_some();
-                several.iter().any(sees).then_some(None).into_iter().collect()
-            }
-        };
-        let left = self.stories.extract_if(.., |story| !present.contains(&story.follows));
-        let events = left.filter_map(|mut story| story.close(&self.model)).collect();
-        for follows in present {
-            if self.stories.iter().all(|story| story.follows != follows) {
-                self.stories.push(Story::new(&self.model, self.next_track, follows, self.now));
-                self.next_track += 1;
-            }
-        }
-        events
-    }
-}
-
-impl std::fmt::Debug for Watcher {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Watcher({:?}, {} cameras)", self.model, self.cameras.len())
+        self.cameras.get_mut(camera).ok_or(Error::UnknownCamera { camera, cameras })
     }
 }

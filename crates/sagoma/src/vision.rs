@@ -1,36 +1,43 @@
 //! From frames to the people in them.
 
-mod cast;
-mod eye;
-mod reel;
+mod actor;
+mod finder;
+mod frames;
+mod input;
+mod scan;
+mod scene;
 
 use std::fmt;
 use std::sync::Arc;
 
-use sagoma_core::{Frame, FrameBuf, Mask, Segmenter, Timestamp};
+use sagoma_core::{Detection, Detector, Frame, FrameBuf, Mask, Segmenter, Silhouette, Timestamp};
 use sagoma_segment::{
     ChromaKey, ChromaKeySettings, Gmm, GmmSettings, SceneSegmenter, SceneSettings, Tracker,
     TrackerSettings,
 };
 use serde::{Deserialize, Serialize};
 
-pub(crate) use cast::sight_actor;
-pub(crate) use eye::{Eye, stir};
-pub(crate) use reel::Reel;
+pub(crate) use actor::Actors;
+pub(crate) use finder::{PersonFinder, Shapes};
+pub(crate) use frames::GreyFrames;
+pub(crate) use scan::ScannedClip;
+pub(crate) use scene::{SceneEstimator, SceneSignature};
 
-use crate::{Error, Footage};
+use crate::{AnyDetector, Error, Footage};
 
 /// What the frames hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Input {
-    /// Masks if every frame is pure black and white, and otherwise video.
+    /// Masks if most frames are pure black and white, and otherwise video.
     #[default]
     Auto,
     /// Ready masks: bright pixels, or ones among zeros, are the person.
     Masks,
     /// Raw video, to be segmented.
     Video,
+    /// Each frame is one person's box, cut out by another tracker.
+    Crops,
 }
 
 /// One of the built-in segmenters.
@@ -44,6 +51,9 @@ pub enum SegmenterName {
     Gmm,
     /// [`ChromaKey`], for a blue or green screen.
     ChromaKey,
+    /// None of them. Training sets this when its people came from your own segmenter, detector or
+    /// tracks, so that the model refuses video until it is given those again.
+    Custom,
 }
 
 /// Which frames a mask may depend on.
@@ -74,10 +84,42 @@ impl fmt::Debug for SegmenterFactory {
     }
 }
 
+/// The frames that a detector is made for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin<'a> {
+    /// The clip with this [name](Footage::name).
+    Clip(&'a str),
+    /// A watcher's camera, counted from 0.
+    Camera(usize),
+}
+
+type MakeDetector = dyn Fn(Origin<'_>) -> Result<AnyDetector, Error> + Send + Sync;
+
+/// Makes a [`Detector`] of your own for each clip or camera.
+#[derive(Clone)]
+pub struct DetectorFactory(Arc<MakeDetector>);
+
+impl DetectorFactory {
+    /// A factory that calls `make`, once for each clip or camera and again after a reset.
+    pub fn new<D: Detector + Send + 'static>(
+        make: impl Fn(Origin<'_>) -> Result<D, D::Error> + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(move |origin| {
+            make(origin).map(AnyDetector::new).map_err(|error| Error::Other(error.into()))
+        }))
+    }
+}
+
+impl fmt::Debug for DetectorFactory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("DetectorFactory")
+    }
+}
+
 /// How people are found in frames.
 ///
-/// A model remembers the choice of segmenter and its settings, but not `input`, `background` or
-/// `custom`, which belong to the clips in hand.
+/// A model remembers the choice of segmenter and its settings, and whether its input was crops.
+/// It does not remember `background`, `custom` or `detector`, which belong to the clips in hand.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Vision {
@@ -99,9 +141,33 @@ pub struct Vision {
     /// A segmenter of your own, which takes the place of `segmenter`.
     #[serde(skip)]
     pub custom: Option<SegmenterFactory>,
+    /// A detector of your own, which takes the place of the segmenter and the tracker.
+    #[serde(skip)]
+    pub detector: Option<DetectorFactory>,
 }
 
 impl Vision {
+    /// Shows `viewer` each frame of a clip with its foreground and its people.
+    pub fn people(
+        &self,
+        footage: &dyn Footage,
+        foresight: Foresight,
+        mut viewer: impl FnMut(&Frame<'_>, Timestamp, &Mask, &[Detection]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let scan = || ScannedClip::new(footage, self, Shapes::Silhouettes);
+        let clip = (foresight == Foresight::LookAhead).then(scan).transpose()?;
+        let mut finder = match &clip {
+            Some(clip) => clip.finder(foresight)?,
+            None => PersonFinder::new(self, self.detector_for(footage)?, Shapes::Silhouettes),
+        };
+        let footage = clip.as_ref().map_or(footage, |clip| clip.footage());
+        let played = footage.play(&mut |frame, time| {
+            finder.push(frame, time, None)?;
+            viewer(frame, time, finder.mask(), finder.people())
+        });
+        played.map_err(|error| error.in_clip(&footage.name()))
+    }
+
     /// Segments a clip, showing `viewer` each frame with its mask.
     pub fn masks(
         &self,
@@ -109,26 +175,31 @@ impl Vision {
         foresight: Foresight,
         mut viewer: impl FnMut(&Frame<'_>, Timestamp, &Mask) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let reel = (foresight == Foresight::LookAhead).then(|| Reel::load(footage, self));
-        let reel = reel.transpose()?;
-        let mut eye = reel.as_ref().map_or_else(|| Eye::new(self), |reel| reel.eye(foresight));
-        let footage = reel.as_ref().map_or(footage, |reel| reel.footage());
-        let played = footage.play(&mut |frame, time| {
-            eye.see(frame, time)?;
-            viewer(frame, time, eye.mask())
-        });
-        played.map_err(|error| error.in_clip(&footage.name()))
+        self.people(footage, foresight, |frame, time, mask, _| viewer(frame, time, mask))
     }
 
     /// Shows `viewer` each frame of a clip with the pixels that a recogniser takes for the actor.
     pub fn actor(
         &self,
         footage: &dyn Footage,
-        mut viewer: impl FnMut(&Frame<'_>, Timestamp, &sagoma_core::Silhouette),
+        mut viewer: impl FnMut(&Frame<'_>, Timestamp, &Silhouette),
     ) -> Result<(), Error> {
-        let reel = Reel::load(footage, self)?;
-        sight_actor(&reel, |frame, time, sighting| viewer(frame, time, sighting.silhouette))?;
+        let clip = ScannedClip::new(footage, self, Shapes::Silhouettes)?;
+        Actors::of_whole(&clip)?
+            .replay(|view| viewer(view.frame, view.time, view.sighting.silhouette))?;
         Ok(())
+    }
+
+    /// The clip's own detector, or else the factory's.
+    pub(crate) fn detector_for(&self, footage: &dyn Footage) -> Result<Option<AnyDetector>, Error> {
+        match footage.detector()? {
+            None => self.detector_at(Origin::Clip(&footage.name())),
+            own => Ok(own),
+        }
+    }
+
+    pub(crate) fn detector_at(&self, origin: Origin<'_>) -> Result<Option<AnyDetector>, Error> {
+        self.detector.as_ref().map(|factory| factory.0(origin)).transpose()
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {

@@ -10,7 +10,8 @@ use crate::{Corpus, Error, Example};
 const STRATIFIED_FOLDS: usize = 5;
 
 /// How clips are split into folds. Clips with no subject count as those of one more person.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Protocol {
     /// Each subject is tested by a recogniser trained on all the others.
@@ -63,7 +64,10 @@ impl Protocol {
                 .collect(),
         };
         let teaches = |fold: &Fold| {
-            distinct(fold.train.iter().map(|&clip| &corpus.examples[clip].action)).len() > 1
+            Corpus::from_iter(fold.train.iter().map(|&clip| corpus.examples[clip].clone()))
+                .labels()
+                .len()
+                > 1
         };
         if matches!(self, Self::FewSubjects(_)) && folds.iter().any(teaches) {
             folds.retain(teaches);

@@ -186,6 +186,7 @@ fn likeliest_view(response: &Response, angles: &[usize]) -> Option<usize> {
 
 impl Recogniser for TemplatesRecogniser {
     const NAME: &'static str = "templates";
+    const READS_BOXES: bool = true;
     const FAMILIAR: f32 = 1.0;
     type Descriptor = MotionTemplates;
     type Stored = StoredTemplates;

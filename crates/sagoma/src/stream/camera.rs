@@ -1,136 +1,192 @@
-//! The people in front of one camera, each with a trail of recent frames.
+//! The half of a watcher that turns one camera's frames into scores.
 
-use sagoma_core::{Frame, Mask, Point, Rect, Silhouette, Timestamp};
-use sagoma_segment::Tracker;
+use sagoma_core::{Detection, Frame, Mask, Sighting, Skeleton, Timestamp};
+use sagoma_fuse::Cues;
 
-use super::SHORTEST_WINDOW;
-use crate::head::Trail;
+use super::{CameraScores, TrackScores, cues};
+use crate::domain::Shift;
+use crate::features::Scorer;
 use crate::method::Verdict;
-use crate::vision::Eye;
-use crate::{Error, Input, Model, Vision};
+use crate::tracks::{TrackBuffer, TrackState, Tracks};
+use crate::vision::{PersonFinder, SceneEstimator};
+use crate::{Error, Footage, Model, Origin};
 
-/// Frames closer than this, in seconds, are not observed, which bounds the length of a trail.
-const CLOSEST: f64 = 0.012;
-/// Heights a second that nobody outruns.
-const FASTEST: f32 = 4.0;
-/// Heights by which a centroid may wander between frames for no reason.
-const JITTER: f32 = 0.05;
-/// Heights that differ by less than this share belong to the same whole body.
-const SAME_SIZE: f32 = 0.25;
+/// Each longer window changes more slowly and costs more, so it is judged this many times less
+/// often.
+const SLOWER: usize = 3;
+/// The seconds over which a person's movement is measured for matching.
+const MOVEMENT_SECONDS: f64 = 0.21;
 
-pub(super) struct Camera {
-    eye: Eye,
-    tracker: Tracker,
-    followed: Vec<Followed>,
-    latest: Option<Timestamp>,
+/// Finds the people in one camera's frames, and scores them about eight times a second. A
+/// [`SceneWatcher`](super::SceneWatcher) turns the scores into events.
+pub struct CameraWatcher {
+    model: Model,
+    camera: usize,
+    finder: PersonFinder,
+    tracks: Tracks<ScoredTrack>,
+    scene: SceneEstimator,
+    shift: Shift,
+    last_scored: Option<Timestamp>,
 }
 
-pub(super) struct Followed {
-    id: u64,
-    trail: Box<dyn Trail>,
-    /// The first and the latest frame observed.
-    seen: Option<(Timestamp, Timestamp)>,
-    area: usize,
-    input: Input,
-    centroid: Point,
-    pub(super) bounds: Rect,
-    /// Whether they have pixels of their own in the latest frame.
-    pub(super) visible: bool,
+struct ScoredTrack {
+    scorer: Box<dyn Scorer>,
+    /// The latest on each window.
+    verdicts: Vec<Verdict>,
+    /// How often they have been judged.
+    turns: usize,
 }
 
-impl Camera {
-    pub(super) fn new(vision: &Vision) -> Result<Self, Error> {
-        let tracker = vision.tracker()?;
-        Ok(Self { eye: Eye::new(vision), tracker, followed: Vec::new(), latest: None })
+impl TrackBuffer for ScoredTrack {
+    fn observe(&mut self, time: Timestamp, sighting: &Sighting<'_>, skeletons: &[Skeleton]) {
+        self.scorer.observe(time, sighting, skeletons);
     }
 
-    pub(super) fn see(
+    fn forget_before(&mut self, time: Timestamp) {
+        self.scorer.forget_before(time);
+    }
+}
+
+impl Model {
+    /// The half of a watcher for one camera. Its number only goes to [`Vision::detector`].
+    ///
+    /// [`Vision::detector`]: crate::Vision::detector
+    pub fn camera_watcher(&self, camera: usize) -> Result<CameraWatcher, Error> {
+        self.check(1)?;
+        let detector = self.vision.detector_at(Origin::Camera(camera))?;
+        Ok(CameraWatcher::new(
+            self,
+            camera,
+            PersonFinder::new(&self.vision, detector, self.domain.shapes()),
+        ))
+    }
+
+    /// All the scores of a clip that is watched as a camera, and the seconds that it lasts.
+    pub(crate) fn score_stream(
+        &self,
+        footage: &dyn Footage,
+    ) -> Result<(Vec<CameraScores>, f64), Error> {
+        let finder = PersonFinder::new(
+            &self.vision,
+            self.vision.detector_for(footage)?,
+            self.domain.shapes(),
+        );
+        let (mut camera, mut scores, mut last) =
+            (CameraWatcher::new(self, 0, finder), Vec::new(), None);
+        let played = footage.play(&mut |frame, time| {
+            last = Some(time);
+            camera.push(frame, time).map(|new| scores.extend(new))
+        });
+        played.map_err(|error| error.in_clip(&footage.name()))?;
+        let (first, last) =
+            scores.first().zip(last).ok_or_else(|| Error::NoFrames { clip: footage.name() })?;
+        let seconds = last.seconds_since(first.time);
+        Ok((scores, seconds))
+    }
+}
+
+impl CameraWatcher {
+    fn new(model: &Model, camera: usize, finder: PersonFinder) -> Self {
+        let (tracks, (scene, shift)) = (Tracks::new(model.cadence.longest()), Default::default());
+        Self { model: model.clone(), camera, finder, tracks, scene, shift, last_scored: None }
+    }
+
+    /// Takes the next frame, and gives scores when they are due, even if nobody is in view.
+    ///
+    /// A frame of another size than the last, or of an earlier time, is refused until a
+    /// [reset](Self::reset).
+    pub fn push(
         &mut self,
-        model: &Model,
         frame: &Frame<'_>,
         time: Timestamp,
-    ) -> Result<(), Error> {
-        self.eye.see(frame, time)?;
-        self.latest = Some(time);
-        let tracks = self.tracker.update(self.eye.mask(), time);
-        self.followed.retain(|followed| tracks.iter().any(|track| track.id == followed.id));
-        for track in tracks {
-            let known = self.followed.iter().position(|followed| followed.id == track.id);
-            let index = known.unwrap_or_else(|| {
-                let (id, trail, bounds) = (track.id, model.windows.trail(), Rect::default());
-                let new = Followed {
-                    id,
-                    trail,
-                    seen: None,
-                    area: 0,
-                    input: Input::Auto,
-                    centroid: Point::default(),
-                    bounds,
-                    visible: false,
-                };
-                self.followed.push(new);
-                self.followed.len() - 1
-            });
-            let (followed, silhouette) = (&mut self.followed[index], &track.silhouette);
-            (followed.area, followed.visible) = (silhouette.area(), !silhouette.is_empty());
-            followed.input = self.eye.input();
-            let due = followed.seen.is_none_or(|(_, last)| time.seconds_since(last) >= CLOSEST);
-            if followed.visible && due {
-                if followed.leaps_to(silhouette, time) {
-                    followed.trail.forget_before(time);
-                    followed.seen = None;
-                    continue;
-                }
-                (followed.bounds, followed.centroid) = (silhouette.bounds(), silhouette.centroid());
-                followed.seen = Some((followed.seen.map_or(time, |(first, _)| first), time));
-                followed.trail.forget_before(time.after(-model.cadence.longest()));
-                followed.trail.observe(time, &self.eye.sighting(silhouette));
-            }
-        }
+    ) -> Result<Option<CameraScores>, Error> {
+        self.finder.push(frame, time, None)?;
+        self.score(frame, time)
+    }
+
+    /// The same, with the people that your own detector found in the frame.
+    pub fn push_people(
+        &mut self,
+        frame: &Frame<'_>,
+        time: Timestamp,
+        people: &[Detection],
+    ) -> Result<Option<CameraScores>, Error> {
+        self.finder.push(frame, time, Some(people))?;
+        self.score(frame, time)
+    }
+
+    /// Forgets the scene, its people and the clock.
+    pub fn reset(&mut self) -> Result<(), Error> {
+        self.finder.reset(self.model.vision.detector_at(Origin::Camera(self.camera))?);
+        self.tracks = Tracks::new(self.model.cadence.longest());
+        (self.scene, self.last_scored) = Default::default();
         Ok(())
     }
 
-    pub(super) fn mask(&self) -> &Mask {
-        self.eye.mask()
+    /// The people in the latest frame.
+    pub fn people(&self) -> &[Detection] {
+        self.finder.people()
     }
 
-    pub(super) fn heard_since(&self, time: Timestamp) -> bool {
-        self.latest.is_some_and(|latest| latest >= time)
+    /// The foreground of the latest frame.
+    pub fn mask(&self) -> &Mask {
+        self.finder.mask()
     }
 
-    pub(super) fn tracks(&self) -> impl Iterator<Item = u64> {
-        self.followed.iter().map(|followed| followed.id)
-    }
+    fn score(&mut self, frame: &Frame<'_>, time: Timestamp) -> Result<Option<CameraScores>, Error> {
+        let Self { model, finder, tracks, .. } = self;
+        if self.scene.push(finder.frames().latest(), time) {
+            self.shift = model.domain.shift(finder.input(), &self.scene.signature(finder.input()));
+        }
+        let newcomer =
+            || ScoredTrack { scorer: model.windows.scorer(), verdicts: Vec::new(), turns: 0 };
+        tracks.update(finder.people(), finder.frames(), time, newcomer);
 
-    /// The track with that id, or else the largest.
-    pub(super) fn find(&self, id: Option<u64>) -> Option<&Followed> {
-        let wanted = self.followed.iter().filter(|followed| id.is_none_or(|id| id == followed.id));
-        wanted.max_by_key(|followed| followed.area)
+        let due =
+            self.last_scored.is_none_or(|last| time.seconds_since(last) >= model.cadence.hop());
+        let mut unjudged = |id| tracks.ready(id).is_some_and(|track| track.buffer.turns == 0);
+        if !due && !finder.people().iter().any(|person| unjudged(person.id)) {
+            return Ok(None);
+        }
+        self.last_scored = Some(time);
+        let mut scores = CameraScores { time, tracks: Vec::new() };
+        for Detection { id, bounds, silhouette, .. } in finder.people() {
+            let Some((track, silhouette)) = tracks.ready(*id).zip(silhouette.as_ref()) else {
+                continue;
+            };
+            let verdicts = judge(track, model, self.shift)?;
+            if !verdicts.is_empty() {
+                let movement = cues::movement(track.recent(MOVEMENT_SECONDS));
+                let cues = Cues { movement, colour: cues::colour(frame, silhouette) };
+                let age = track.age() as f32;
+                scores.tracks.push(TrackScores { id: *id, bounds: *bounds, age, verdicts, cues });
+            }
+        }
+        Ok(Some(scores))
     }
 }
 
-impl Followed {
-    /// Whether the whole body is somewhere that it cannot have reached, as after a cut in the
-    /// video. A body that merely gains or loses a part changes size as well.
-    fn leaps_to(&self, silhouette: &Silhouette, time: Timestamp) -> bool {
-        let Some((_, last)) = self.seen else { return false };
-        let (to, height) = (silhouette.centroid(), self.bounds.height as f32);
-        let whole = (silhouette.bounds().height as f32 / height - 1.0).abs() < SAME_SIZE;
-        let distance = (to.x - self.centroid.x).hypot(to.y - self.centroid.y) / height;
-        whole && distance > JITTER + FASTEST * time.seconds_since(last) as f32
-    }
-
-    /// Seconds for which they have been in view.
-    pub(super) fn age(&self) -> f64 {
-        self.seen.map_or(0.0, |(first, last)| last.seconds_since(first))
-    }
-
-    /// The verdict on their last `seconds`, or on as much as has been seen if that is enough.
-    pub(super) fn judge(&self, model: &Model, seconds: f64) -> Result<Option<Verdict>, Error> {
-        let Some((_, last)) = self.seen.filter(|_| self.age() >= SHORTEST_WINDOW) else {
-            return Ok(None);
+/// Renews the verdicts that are due, and gives them all.
+fn judge(
+    track: &mut TrackState<ScoredTrack>,
+    model: &Model,
+    shift: Shift,
+) -> Result<Vec<Verdict>, Error> {
+    let mut earlier = std::mem::take(&mut track.buffer.verdicts).into_iter();
+    track.buffer.turns += 1;
+    for (rank, &length) in model.cadence.lengths(track.age()).iter().enumerate() {
+        let due = track.buffer.turns.is_multiple_of(SLOWER.pow(rank as u32));
+        let verdict = match earlier.next() {
+            Some(kept) if !due => Some(kept),
+            _ => track.buffer.scorer.judge(track.window_start(length))?.map(|v| shift.allow_for(v)),
         };
-        let verdict = self.trail.judge(last.after(-seconds))?;
-        Ok(verdict.map(|verdict| model.allowing_for(self.input, verdict)))
+        track.buffer.verdicts.extend(verdict);
+    }
+    Ok(track.buffer.verdicts.clone())
+}
+
+impl std::fmt::Debug for CameraWatcher {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "CameraWatcher({:?}, camera {})", self.model, self.camera)
     }
 }

@@ -1,8 +1,10 @@
 //! A watcher's events against the true ones.
 
+use sagoma_learn::quantile;
+use serde::Serialize;
+
 use super::{Event, Phase};
 use crate::Annotation;
-use crate::head::quantile;
 
 /// An event finds an action if it has its label, and this share of its length lies inside it.
 const INSIDE: f64 = 0.3;
@@ -12,7 +14,7 @@ const INSIDE: f64 = 0.3;
 /// An event finds a true action if it has the right label and at least 30% of its length lies
 /// inside the action. They are matched one to one, so a duplicate is false. Unknown events claim
 /// nothing, and are neither.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct StreamScore {
     /// True actions.
@@ -21,6 +23,8 @@ pub struct StreamScore {
     pub events: usize,
     /// For each action that was found, the seconds from its start to the report of its event.
     pub delays: Vec<f64>,
+    /// The length of the streams.
+    pub seconds: f64,
     /// All frames.
     pub frames: usize,
     /// Frames whose events have exactly the labels of their true actions, or none where there
@@ -58,6 +62,7 @@ impl StreamScore {
             frames.iter().filter(|&&time| labels_at(truth, time) == labels_at(&spans, time));
         self.right_frames += right.count();
         self.frames += frames.len();
+        self.seconds += frames.first().zip(frames.last()).map_or(0.0, |(first, last)| last - first);
         self.actions += truth.len();
         self.events += spans.len();
     }
@@ -65,6 +70,21 @@ impl StreamScore {
     /// True actions that were found.
     pub fn found(&self) -> usize {
         self.delays.len()
+    }
+
+    /// Events that found no true action.
+    pub fn false_alarms(&self) -> usize {
+        self.events - self.found()
+    }
+
+    /// False alarms in an hour of streams like these; `None` if they have no length.
+    pub fn false_per_hour(&self) -> Option<f64> {
+        (self.seconds > 0.0).then(|| 3600.0 * self.false_alarms() as f64 / self.seconds)
+    }
+
+    /// The harmonic mean of recall and precision; `None` with no true actions and no events.
+    pub fn f1(&self) -> Option<f64> {
+        share(2 * self.found(), self.actions + self.events)
     }
 
     /// The share of true actions that were found; `None` if there are none.

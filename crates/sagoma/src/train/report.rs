@@ -2,20 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+
 use super::DescribedClip;
-use crate::head::Head;
+use crate::calibrated::Calibration;
 use crate::method::HeldOut;
-use crate::{Corpus, Error, Tally};
+use crate::{Error, Tally};
 
 /// A wrong answer given with this confidence points at the label, not at the model.
 const SUSPICIOUS: f32 = 0.7;
 
 /// How well training went, and which clips to look at. Clips are indices into the corpus.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct TrainingReport {
     /// Accuracy by clip, each scored without its subject, or without its take if there is only
-    /// one subject. Clips whose action nobody else performs are not counted.
+    /// one subject. Clips whose action nobody else performs are not counted, and each event of
+    /// a whole recording counts as a clip.
     pub estimate: Tally,
     /// A true action, what it was taken for, and how often; commonest first.
     pub confusions: Vec<(String, String, usize)>,
@@ -28,7 +31,7 @@ pub struct TrainingReport {
 }
 
 /// A clip that looks like another action than its label says.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Suspect {
     /// Its index in the corpus.
     pub clip: usize,
@@ -39,7 +42,7 @@ pub struct Suspect {
 }
 
 /// Frames that were skipped because they show nobody.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Gaps {
     /// How many frames.
     pub frames: usize,
@@ -48,24 +51,30 @@ pub struct Gaps {
 }
 
 impl TrainingReport {
-    /// `held_out` follows the clips that have a sample.
+    /// `held_out` follows the spans that have a sample.
     pub(super) fn new<S>(
-        corpus: &Corpus,
         clips: &[DescribedClip<S>],
-        head: &Head,
+        calibration: &Calibration,
         held_out: HeldOut,
         labels: &[String],
     ) -> Result<Self, Error> {
-        let (seen, nobody) = (0..clips.len()).partition(|&clip| clips[clip].sample.is_some());
-        let (seen, mut report): (Vec<usize>, _) = (seen, Self { nobody, ..Self::default() });
-        let mut confusions = BTreeMap::<_, usize>::new();
-        for (clip, verdict) in seen.into_iter().zip(held_out) {
-            report.gaps.frames += clips[clip].empty_frames;
-            report.gaps.clips += usize::from(clips[clip].empty_frames > 0);
+        let (mut report, mut confusions) = (Self::default(), BTreeMap::<_, usize>::new());
+        for (index, clip) in clips.iter().enumerate() {
+            if clip.seen_spans().next().is_none() {
+                report.nobody.push(index);
+            } else if clip.empty_frames > 0 {
+                report.gaps.frames += clip.empty_frames;
+                report.gaps.clips += 1;
+            }
+        }
+        let spans = clips.iter().enumerate();
+        let spans = spans
+            .flat_map(|(index, clip)| clip.seen_spans().map(move |span| (index, &span.action)));
+        for ((clip, truth), verdict) in spans.zip(held_out) {
             let Some(verdict) = verdict else { continue };
-            let probabilities = head.calibration.combiners.sum.calibrate(&verdict.scores)?;
-            let guess = &labels[head.calibration.actions[probabilities.best().unwrap_or(0)]];
-            let (truth, confidence) = (&corpus.examples[clip].action, probabilities.highest());
+            let probabilities = calibration.combiners.sum.calibrate(&verdict.scores)?;
+            let guess = &labels[calibration.actions[probabilities.best().unwrap_or(0)]];
+            let confidence = probabilities.highest();
             report.estimate.count(guess == truth);
             if guess != truth {
                 *confusions.entry((truth, guess)).or_default() += 1;

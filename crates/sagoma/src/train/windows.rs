@@ -1,29 +1,27 @@
 //! Cutting training clips into the windows that a stream will show.
 
-use std::collections::{BTreeMap, VecDeque};
+use sagoma_core::{Descriptor, Detection, Frame, Sighting, Skeleton, Timestamp};
+use sagoma_learn::quantile;
 
-use sagoma_core::Descriptor;
-
-use super::Trainer;
-use super::cuts::{Cut, plan};
-use crate::corpus::rank;
-use crate::head::{Features, quantile};
-use crate::progress::map_reporting;
-use crate::stream::{Cadence, SHORTEST_WINDOW};
-use crate::vision::{Reel, stir};
-use crate::{Error, Example, Foresight, Input, Stage};
+use super::sampling::{WindowPlan, plan};
+use crate::cadence::Cadence;
+use crate::features::FeatureBuffer;
+use crate::method::Method;
+use crate::tracks::{TrackBuffer, Tracks};
+use crate::vision::{GreyFrames, PersonFinder, ScannedClip};
+use crate::{Error, Example, Foresight, Settings};
 
 /// Windows from a whole corpus, which bounds the time and memory of fitting. Each clip gives at
 /// least one.
-const BUDGET: usize = 2000;
+const BUDGET: usize = 2400;
 /// If people touch in this share of a clip's windows, the clip is about them as a group.
 const INTERACTION: f32 = 0.15;
-/// The quantile of a clip's windows that shows how much its action stirs the picture.
-const LIVELY: f32 = 0.8;
-/// A window with less than this share of that stir shows someone waiting.
+/// The quantile of a clip's windows that shows the motion energy of its action.
+const ACTIVE: f32 = 0.8;
+/// A window with less than this share of that energy shows someone waiting.
 const IDLE: f32 = 0.2;
 
-/// The camera that a training clip is shown as.
+/// The kinds of camera that a training clip is shown as.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pass {
     /// One that has just been switched on.
@@ -39,124 +37,177 @@ const PASSES: [Pass; 5] = [Pass::Cold, Pass::Settled, Pass::Cold, Pass::Settled,
 /// In seconds: every third frame at 25 or 30 a second.
 const SLOW_STEP: f64 = 0.09;
 
-type Labelled<S> = Vec<(S, usize)>;
+/// How each clip of a corpus is cut.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Windowing {
+    pub(super) cadence: Cadence,
+    /// Windows a clip.
+    pub(super) count: usize,
+}
 
-impl Trainer<'_> {
-    /// For each example, its windows and the index of their actions. The first `real` examples
-    /// share the budget.
-    pub(super) fn cut_windows<D: Descriptor<Output: Send> + Sync>(
-        &self,
-        descriptor: &D,
+impl Windowing {
+    pub(crate) fn new(
+        method: &impl Method,
+        settings: &Settings,
         examples: &[&Example],
-        real: usize,
-        cadence: &Cadence,
-        labels: &[String],
-    ) -> Result<Vec<Labelled<D::Output>>, Error> {
-        let numbered: Vec<_> = examples.iter().enumerate().collect();
-        map_reporting(&self.listener, Stage::Windows, &numbered, |&(number, example)| {
-            let reel = Reel::load(&*example.footage, &self.settings.vision)?;
-            let cuts = plan(example, reel.seconds, cadence, (BUDGET / real).max(1), number);
-            let pass = |cut: usize| match PASSES[(cut / 2 + number) % PASSES.len()] {
-                Pass::Settled if reel.input == Input::Masks => Pass::Cold,
-                pass => pass,
-            };
-            let mut windows = Vec::new();
-            for wanted in [Pass::Cold, Pass::Settled, Pass::Slow] {
-                let share = (0..cuts.len()).filter(|&cut| pass(cut) == wanted);
-                let share = Vec::from_iter(share.map(|cut| cuts[cut]));
-                if !share.is_empty() {
-                    let described = describe(descriptor, &reel, wanted, &share, cadence);
-                    windows.extend(described.map_err(|e| e.in_clip(&example.footage.name()))?);
-                }
-            }
-            sift(&mut windows, |action| self.ignores(action));
-            Ok(windows.into_iter().map(|w| (w.sample, rank(labels, &w.action.into()))).collect())
-        })
+    ) -> Result<Self, Error> {
+        let cadence = match method.cadence() {
+            Some(fixed) => Cadence::fixed(fixed).checked()?,
+            None => Cadence::following(examples, |action| settings.ignores(action))?,
+        };
+        // Rounded to half octaves, so that one more clip seldom changes the others' windows.
+        let octaves = (BUDGET as f64 / examples.len() as f64).log2();
+        Ok(Self { cadence, count: (((2.0 * octaves).floor() / 2.0).exp2() as usize).max(1) })
     }
 }
 
-/// One person's recent past.
-struct Followed<D: Descriptor> {
-    born: f64,
-    features: Features<D>,
-    /// The time of each frame, and how much their pixels changed in it.
-    stirs: VecDeque<(f64, f64)>,
+/// Features that are computed only while a planned window needs them.
+struct LazyFeatures<'a, D: Descriptor> {
+    descriptor: &'a D,
+    features: FeatureBuffer<D>,
+    is_needed: bool,
 }
 
-impl<D: Descriptor> Followed<D> {
-    fn stir_since(&self, since: f64) -> f64 {
-        let recent = self.stirs.iter().filter(|&&(time, _)| time >= since);
-        recent.clone().map(|&(_, stir)| stir).sum::<f64>() / recent.count().max(1) as f64
+impl<D: Descriptor> TrackBuffer for LazyFeatures<'_, D> {
+    fn observe(&mut self, time: Timestamp, sighting: &Sighting<'_>, skeletons: &[Skeleton]) {
+        if self.is_needed {
+            self.features.observe(self.descriptor, time, sighting, skeletons);
+        }
+    }
+
+    fn forget_before(&mut self, time: Timestamp) {
+        self.features.forget_before(time);
     }
 }
 
 struct Window<'a, S> {
     sample: S,
-    action: &'a str,
-    stir: f64,
+    plan: WindowPlan<'a>,
+    /// The mean motion energy of a pixel.
+    energy: f32,
     of_group: bool,
 }
 
-/// Follows the people in a clip as a watcher would, and describes the liveliest at each cut.
-fn describe<'a, D: Descriptor>(
-    descriptor: &D,
-    reel: &Reel<'_>,
-    pass: Pass,
-    cuts: &[Cut<'a>],
-    cadence: &Cadence,
-) -> Result<Vec<Window<'a, D::Output>>, Error> {
-    let foresight = if pass == Pass::Settled { Foresight::LookAhead } else { Foresight::Live };
-    let mut shown = f64::NEG_INFINITY;
-    let (mut eye, mut tracker) = (reel.eye(foresight), reel.vision.tracker()?);
-    let (mut people, mut windows) = (BTreeMap::new(), Vec::new());
-    let (mut pending, mut first, longest) = (cuts, None, cadence.longest());
-    reel.footage().play(&mut |frame, time| {
-        let Some(next) = pending.first() else { return Ok(()) };
-        let now = time.seconds_since(*first.get_or_insert(time));
-        if pass == Pass::Slow && now - shown < SLOW_STEP {
-            return Ok(());
-        }
-        shown = now;
-        eye.see(frame, time)?;
-        let tracks = tracker.update(eye.mask(), time);
-        people.retain(|id, _| tracks.iter().any(|track| track.id == *id));
-        let visible = tracks.iter().filter(|track| !track.silhouette.is_empty());
-        for track in visible.clone() {
-            let newcomer =
-                || Followed::<D> { born: now, features: Features::new(), stirs: [].into() };
-            let person = people.entry(track.id).or_insert_with(newcomer);
-            person.features.forget_before(time.after(-longest));
-            person.stirs.retain(|&(time, _)| time >= now - longest);
-            if now >= next.end - longest {
-                let sighting = eye.sighting(&track.silhouette);
-                person.features.observe(descriptor, time, &sighting);
-                person.stirs.push_back((now, stir(&sighting) as f64));
-            }
-        }
-        let due;
-        (due, pending) = pending.split_at(pending.partition_point(|cut| cut.end <= now));
-        for &Cut { length, action, .. } in due {
-            let stirs = visible.clone().map(|t| (t, people[&t.id].stir_since(now - length)));
-            let Some((track, stir)) = stirs.max_by(|a, b| a.1.total_cmp(&b.1)) else { continue };
-            let (person, of_group) = (&people[&track.id], !track.members.is_empty());
-            if now - person.born >= SHORTEST_WINDOW {
-                let sample = person.features.describe(descriptor, time.after(-length));
-                let stir = stir / track.silhouette.area() as f64;
-                windows.extend(sample.map(|sample| Window { sample, action, stir, of_group }));
-            }
-        }
-        Ok(())
-    })?;
-    Ok(windows)
+/// The tracks of one [`Pass`], and the windows that are left to it.
+struct PassState<'a, D: Descriptor> {
+    descriptor: &'a D,
+    tracks: Tracks<LazyFeatures<'a, D>>,
+    /// In order of their ends.
+    pending: Vec<WindowPlan<'a>>,
 }
 
-/// Drops the windows that would teach an action from something else: the waiting before and after
-/// it, and each partner alone in a clip of an interaction.
-fn sift<S>(windows: &mut Vec<Window<'_, S>>, ignores: impl Fn(&str) -> bool) {
-    let acted = || windows.iter().filter(|window| !ignores(window.action));
-    let together = acted().filter(|window| window.of_group).count();
-    let interaction = together as f32 >= INTERACTION * acted().count() as f32;
-    let lively = quantile(acted().map(|window| window.stir as f32).collect(), LIVELY);
-    let idle = f64::from(IDLE * lively.unwrap_or(0.0));
-    windows.retain(|w| ignores(w.action) || (w.stir >= idle && (w.of_group || !interaction)));
+impl<'a, D: Descriptor> PassState<'a, D> {
+    /// Follows the people as a watcher would, and describes the most active at each planned end.
+    fn push(
+        &mut self,
+        people: &[Detection],
+        frames: &GreyFrames,
+        (time, now): (Timestamp, f64),
+        windows: &mut Vec<Window<'a, D::Output>>,
+    ) {
+        let (descriptor, is_needed) =
+            (self.descriptor, self.pending.iter().any(|plan| now >= plan.end - plan.length));
+        self.tracks.buffers().for_each(|buffer| buffer.is_needed = is_needed);
+        let newcomer =
+            || LazyFeatures { descriptor, features: FeatureBuffer::default(), is_needed };
+        self.tracks.update(people, frames, time, newcomer);
+        for plan in self.pending.drain(..self.pending.partition_point(|plan| plan.end <= now)) {
+            let activity = people.iter().filter_map(|person| {
+                let recent = self.tracks.ready(person.id)?.recent(plan.length);
+                let (energy, area) =
+                    recent.fold((0.0, 0), |(e, a), point| (e + point.energy, a + point.area));
+                Some((person, energy, area))
+            });
+            let Some((person, energy, area)) = activity.max_by(|a, b| a.1.total_cmp(&b.1)) else {
+                continue;
+            };
+            let sample = self.tracks.ready(person.id).and_then(|track| {
+                track.buffer.features.describe(descriptor, track.window_start(plan.length))
+            });
+            let (energy, of_group) = (energy / area.max(1) as f32, !person.members.is_empty());
+            windows.extend(sample.map(|sample| Window { sample, plan, energy, of_group }));
+        }
+    }
+}
+
+/// Gathers one clip's windows while it plays.
+pub(super) struct WindowSampler<'a, D: Descriptor> {
+    /// Cold, settled and slow.
+    passes: [PassState<'a, D>; 3],
+    /// The finder of a cold start, where that differs from looking ahead.
+    cold: Option<PersonFinder>,
+    slow_frames: GreyFrames,
+    last_slow: f64,
+    windows: Vec<Window<'a, D::Output>>,
+}
+
+impl<'a, D: Descriptor> WindowSampler<'a, D> {
+    pub(super) fn new(
+        descriptor: &'a D,
+        clip: &ScannedClip<'_>,
+        example: &'a Example,
+        Windowing { cadence, count }: &Windowing,
+    ) -> Result<Self, Error> {
+        let number = usize::from(clip.checksum as u16);
+        let plans = plan(example, clip.seconds, cadence, *count, number);
+        let pass_of = |index: usize| match PASSES[(index / 2 + number) % PASSES.len()] {
+            Pass::Cold if !clip.is_segmented() => Pass::Settled,
+            pass => pass,
+        };
+        let passes = [Pass::Cold, Pass::Settled, Pass::Slow].map(|pass| PassState {
+            descriptor,
+            tracks: Tracks::new(cadence.longest()),
+            pending: (0..plans.len()).filter(|&i| pass_of(i) == pass).map(|i| plans[i]).collect(),
+        });
+        let cold = clip.is_segmented().then(|| clip.finder(Foresight::Live)).transpose()?;
+        let (slow_frames, windows) = Default::default();
+        Ok(Self { passes, cold, slow_frames, last_slow: f64::NEG_INFINITY, windows })
+    }
+
+    /// Takes the next frame, which the `settled` finder has been given.
+    pub(super) fn push(
+        &mut self,
+        settled: &PersonFinder,
+        frame: &Frame<'_>,
+        time: Timestamp,
+        now: f64,
+    ) -> Result<(), Error> {
+        let ([cold, warm, slow], windows) = (&mut self.passes, &mut self.windows);
+        if !warm.pending.is_empty() {
+            warm.push(settled.people(), settled.frames(), (time, now), windows);
+        }
+        if cold.pending.is_empty() && slow.pending.is_empty() {
+            return Ok(());
+        }
+        self.cold.as_mut().map_or(Ok(()), |finder| finder.push(frame, time, None))?;
+        let live = self.cold.as_ref().unwrap_or(settled);
+        if !cold.pending.is_empty() {
+            cold.push(live.people(), live.frames(), (time, now), windows);
+        }
+        if now - self.last_slow >= SLOW_STEP {
+            self.last_slow = now;
+            self.slow_frames.push(&live.frames().latest().view(), time)?;
+            slow.push(live.people(), &self.slow_frames, (time, now), windows);
+        }
+        Ok(())
+    }
+
+    /// The windows, but for those that would teach an action from something else: the waiting
+    /// before and after it, and each partner alone in a clip of an interaction.
+    pub(super) fn finish(self, settings: &Settings) -> Vec<(D::Output, WindowPlan<'a>)> {
+        let acted = || self.windows.iter().filter(|window| !settings.ignores(window.plan.action));
+        let together = acted().filter(|window| window.of_group).count();
+        let interaction = together as f32 >= INTERACTION * acted().count() as f32;
+        let idle =
+            IDLE * quantile(acted().map(|window| window.energy).collect(), ACTIVE).unwrap_or(0.0);
+        let teaches = |window: &Window<'a, _>| {
+            settings.ignores(window.plan.action)
+                || (window.energy >= idle && (window.of_group || !interaction))
+        };
+        self.windows
+            .into_iter()
+            .filter(teaches)
+            .map(|window| (window.sample, window.plan))
+            .collect()
+    }
 }

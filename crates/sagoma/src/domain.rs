@@ -1,0 +1,57 @@
+//! The scenes that a model was trained in, and the allowance that it makes for others.
+
+use crate::Input;
+use crate::method::Verdict;
+use crate::vision::{SceneSignature, Shapes};
+
+/// How many times stranger a trained action may look in a scene unlike any of training.
+const NEW_SCENE: f32 = 3.0;
+/// The most scenes that a model remembers, which bounds the time to compare one with them all.
+const MOST_SCENES: usize = 256;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Domain {
+    /// Masks, silhouettes in video or boxes; [`Input::Auto`] for several kinds.
+    pub(crate) input: Input,
+    /// No two are alike. Empty if they are not known, when only another kind of input is new.
+    pub(crate) scenes: Vec<SceneSignature>,
+}
+
+impl Domain {
+    /// The domain of these training clips.
+    pub(crate) fn of<'a>(clips: impl Iterator<Item = (Input, &'a SceneSignature)>) -> Self {
+        let (mut kind, mut scenes) = (None, Vec::<SceneSignature>::new());
+        for (input, scene) in clips {
+            kind = Some(if kind.is_none_or(|kind| kind == input) { input } else { Input::Auto });
+            if scenes.len() < MOST_SCENES
+                && scenes.iter().all(|known| known.similarity(scene) < 1.0)
+            {
+                scenes.push(scene.clone());
+            }
+        }
+        Self { input: kind.unwrap_or_default(), scenes }
+    }
+
+    /// What the recognisers were shown as a person's pixels.
+    pub(crate) fn shapes(&self) -> Shapes {
+        if self.input == Input::Crops { Shapes::Boxes } else { Shapes::Silhouettes }
+    }
+
+    /// From 0 in a scene of training to 1 in one unlike them all.
+    pub(crate) fn shift(&self, input: Input, scene: &SceneSignature) -> Shift {
+        let nearest = self.scenes.iter().map(|known| known.similarity(scene)).reduce(f32::max);
+        let same_kind = self.input == Input::Auto || self.input == input;
+        Shift(1.0 - nearest.unwrap_or(f32::from(same_kind)))
+    }
+}
+
+/// How far a camera lies outside a [`Domain`], from 0 to 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Shift(f32);
+
+impl Shift {
+    /// Discounts the strangeness that comes only from the scene.
+    pub(crate) fn allow_for(self, verdict: Verdict) -> Verdict {
+        Verdict { strangeness: verdict.strangeness / NEW_SCENE.powf(self.0), ..verdict }
+    }
+}

@@ -1,0 +1,68 @@
+//! One person's per-frame features, for a descriptor of known or of hidden type.
+
+use std::sync::Arc;
+
+use sagoma_core::{Descriptor, Sighting, Skeleton, Timed, Timestamp};
+
+use crate::Error;
+use crate::method::{Recogniser, Verdict};
+
+/// The start of a window that holds every frame.
+pub(crate) const EVER: Timestamp = Timestamp::from_nanos(i64::MIN);
+
+/// A descriptor's features of recent frames, in time order.
+pub(crate) struct FeatureBuffer<D: Descriptor>(Vec<Timed<D::Feature>>);
+
+impl<D: Descriptor> Default for FeatureBuffer<D> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<D: Descriptor> FeatureBuffer<D> {
+    pub(crate) fn observe(
+        &mut self,
+        descriptor: &D,
+        time: Timestamp,
+        sighting: &Sighting<'_>,
+        skeletons: &[Skeleton],
+    ) {
+        self.0.push(Timed { time, value: descriptor.observe_with_joints(sighting, skeletons) });
+    }
+
+    pub(crate) fn forget_before(&mut self, time: Timestamp) {
+        self.0.drain(..self.0.partition_point(|feature| feature.time < time));
+    }
+
+    /// Describes the frames from `since` on.
+    pub(crate) fn describe(&self, descriptor: &D, since: Timestamp) -> Option<D::Output> {
+        let window = &self.0[self.0.partition_point(|feature| feature.time < since)..];
+        if window.is_empty() { None } else { descriptor.describe(window) }
+    }
+}
+
+/// A [`FeatureBuffer`] and its recogniser, with the method's types hidden.
+pub(crate) trait Scorer: Send {
+    fn observe(&mut self, time: Timestamp, sighting: &Sighting<'_>, skeletons: &[Skeleton]);
+    fn forget_before(&mut self, time: Timestamp);
+    fn judge(&self, since: Timestamp) -> Result<Option<Verdict>, Error>;
+    fn export(&self) -> Result<Option<Vec<f32>>, Error>;
+}
+
+impl<R: Recogniser> Scorer for (Arc<R>, FeatureBuffer<R::Descriptor>) {
+    fn observe(&mut self, time: Timestamp, sighting: &Sighting<'_>, skeletons: &[Skeleton]) {
+        self.1.observe(self.0.descriptor(), time, sighting, skeletons);
+    }
+
+    fn forget_before(&mut self, time: Timestamp) {
+        self.1.forget_before(time);
+    }
+
+    fn judge(&self, since: Timestamp) -> Result<Option<Verdict>, Error> {
+        self.1.describe(self.0.descriptor(), since).map(|sample| self.0.judge(&sample)).transpose()
+    }
+
+    fn export(&self) -> Result<Option<Vec<f32>>, Error> {
+        self.1.describe(self.0.descriptor(), EVER).map(|sample| self.0.export(&sample)).transpose()
+    }
+}

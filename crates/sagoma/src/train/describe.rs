@@ -1,0 +1,182 @@
+//! Turning each clip into samples, from one decoding of it.
+
+use sagoma_core::Descriptor;
+
+use super::augment::{WARPS, Warped};
+use super::windows::WindowSampler;
+use super::{Trainer, Windowing, sampling};
+use crate::features::{EVER, FeatureBuffer};
+use crate::method::{Method, Recogniser, Sample};
+use crate::progress::map_reporting;
+use crate::vision::{Actors, ScannedClip, SceneSignature, Shapes};
+use crate::{Corpus, Error, Example, Foresight, Input, Stage};
+
+/// A recording of several events counts as this many takes, so that it can test itself.
+pub(super) const PARTS: usize = 4;
+
+/// What is wanted of one clip.
+pub(crate) struct Job<'a> {
+    example: &'a Example,
+    /// Whether warped copies are described too.
+    augmented: bool,
+    windowing: Option<&'a Windowing>,
+}
+
+impl<'a> Job<'a> {
+    /// `augmented` holds indices into `examples`, in order.
+    pub(crate) fn for_each(
+        examples: &'a [Example],
+        augmented: &[usize],
+        windowing: Option<&'a Windowing>,
+    ) -> Vec<Self> {
+        let job = |(index, example)| Self {
+            example,
+            augmented: augmented.binary_search(&index).is_ok(),
+            windowing,
+        };
+        examples.iter().enumerate().map(job).collect()
+    }
+}
+
+/// The description of a span or a window, and what it teaches.
+pub(crate) struct Labelled<S> {
+    /// `None` if it shows nobody.
+    pub(crate) sample: Option<S>,
+    pub(crate) action: String,
+    /// Which of the [`PARTS`] of a recording it ends in.
+    pub(super) part: usize,
+}
+
+/// All that is kept of a clip.
+pub(crate) struct DescribedClip<S> {
+    /// The whole clip, or the events of a recording.
+    pub(crate) spans: Vec<Labelled<S>>,
+    pub(super) windows: Vec<Labelled<S>>,
+    pub(super) copies: Vec<Self>,
+    /// Frames that show nobody.
+    pub(super) empty_frames: usize,
+    /// Whether all of them do.
+    is_empty: bool,
+    /// What the recogniser is shown.
+    pub(crate) input: Input,
+    pub(crate) scene: SceneSignature,
+    /// Whether its people came from the user's own segmenter or detector.
+    pub(super) has_own_people: bool,
+}
+
+impl<S> DescribedClip<S> {
+    pub(super) fn seen_spans(&self) -> impl Iterator<Item = &Labelled<S>> {
+        self.spans.iter().filter(|span| span.sample.is_some())
+    }
+}
+
+impl Trainer<'_> {
+    pub(crate) fn describe<M: Method>(
+        &self,
+        method: &M,
+        jobs: &[Job<'_>],
+    ) -> Result<Vec<DescribedClip<Sample<M::Recogniser>>>, Error> {
+        let (descriptor, vision) = (method.descriptor()?, &self.settings.vision);
+        let shapes = if M::Recogniser::READS_BOXES { Shapes::AsGiven } else { Shapes::Silhouettes };
+        map_reporting(&self.listener, Stage::Clips, jobs, |job| {
+            let clip = ScannedClip::new(&*job.example.footage, vision, shapes)?.with_motion()?;
+            let mut described =
+                self.describe_scanned(&descriptor, &clip, job.example, job.windowing)?;
+            // Another detector's people would not fit the warped frames.
+            for warp in WARPS.into_iter().filter(|_| job.augmented && !clip.has_detector) {
+                let (footage, example) =
+                    (Warped { original: clip.footage(), warp }, warp.retime(job.example));
+                let copy = ScannedClip::new(&footage, vision, shapes)?;
+                described.copies.push(self.describe_scanned(
+                    &descriptor,
+                    &copy,
+                    &example,
+                    job.windowing,
+                )?);
+            }
+            Ok(described)
+        })
+    }
+
+    fn describe_scanned<D: Descriptor>(
+        &self,
+        descriptor: &D,
+        clip: &ScannedClip<'_>,
+        example: &Example,
+        windowing: Option<&Windowing>,
+    ) -> Result<DescribedClip<D::Output>, Error> {
+        let spans = sampling::spans(example, clip.seconds);
+        let mut actors = Actors::new(clip, spans.iter().map(|span| span.start..=span.end));
+        let sampler =
+            windowing.map(|windowing| WindowSampler::new(descriptor, clip, example, windowing));
+        let mut sampler = sampler.transpose()?;
+        if actors.needs_people() || sampler.is_some() {
+            let mut finder = clip.finder(Foresight::LookAhead)?;
+            clip.play(|frame, time, seconds| {
+                finder.push(frame, time, None)?;
+                actors.add(&finder, seconds);
+                sampler
+                    .as_mut()
+                    .map_or(Ok(()), |sampler| sampler.push(&finder, frame, time, seconds))
+            })?;
+        }
+
+        let labelled = |sample, action: &str, end: f64| {
+            let part =
+                if example.events.len() > 1 { PARTS as f64 * end / clip.seconds } else { 0.0 };
+            Labelled { sample, action: action.into(), part: (part as usize).min(PARTS - 1) }
+        };
+        let input = actors.input();
+        let mut described =
+            Vec::from_iter(spans.iter().map(|span| labelled(None, &span.action, span.end)));
+        let mut open = std::collections::BTreeMap::<usize, FeatureBuffer<D>>::new();
+        let mut close = |(span, features): (usize, FeatureBuffer<D>)| {
+            described[span].sample = features.describe(descriptor, EVER);
+        };
+        let empty_frames = actors.replay(|view| {
+            open.extract_if(.., |&span, _| spans[span].end < view.seconds).for_each(&mut close);
+            open.entry(view.span).or_default().observe(
+                descriptor,
+                view.time,
+                &view.sighting,
+                view.skeletons,
+            );
+        })?;
+        open.into_iter().for_each(close);
+
+        let windows = sampler.into_iter().flat_map(|sampler| sampler.finish(&self.settings));
+        let segmented_by_user = clip.vision.custom.is_some() && input == Input::Video;
+        Ok(DescribedClip {
+            spans: described,
+            windows: windows
+                .map(|(sample, plan)| labelled(Some(sample), plan.action, plan.end))
+                .collect(),
+            copies: Vec::new(),
+            empty_frames,
+            is_empty: empty_frames == clip.frames,
+            input,
+            scene: clip.scene.clone(),
+            has_own_people: clip.has_detector || segmented_by_user,
+        })
+    }
+
+    /// Refuses a clip of blank masks, which is a fault in the data, unless it is meant to be
+    /// ignored or another camera saw the take. Video in which nobody was found is only reported.
+    pub(crate) fn check_seen<S>(
+        &self,
+        corpus: &Corpus,
+        clips: &[DescribedClip<S>],
+    ) -> Result<(), Error> {
+        let blank = |&index: &usize| {
+            let clip = &clips[index];
+            clip.input == Input::Masks && clip.is_empty
+        };
+        for take in corpus.takes()? {
+            let example = &corpus.examples[take[0]];
+            if take.iter().all(blank) && !self.settings.ignores(&example.action) {
+                return Err(Error::EmptyMasks { clip: example.footage.name() });
+            }
+        }
+        Ok(())
+    }
+}

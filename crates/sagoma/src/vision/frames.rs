@@ -1,0 +1,86 @@
+//! The latest two frames of a camera, in grey.
+
+use sagoma_core::{Frame, FrameBuf, FramePair, Mask, PixelFormat, Sighting, Silhouette, Timestamp};
+
+use super::Input;
+use super::input::Levels;
+use crate::Error;
+
+/// Frames further apart than this, in seconds, are too unlike to show motion.
+const LONGEST_STEP: f64 = 1.0;
+/// A change in mean brightness of this many grey levels is a cut or a light, and hides motion.
+const BRIGHTNESS_JUMP: f32 = 24.0;
+/// The mean brightness is taken from one row in this many.
+const SAMPLED_ROWS: usize = 8;
+
+#[derive(Default)]
+pub(crate) struct GreyFrames {
+    before: FrameBuf,
+    after: FrameBuf,
+    time: Option<Timestamp>,
+    brightness: f32,
+    /// The seconds between the two, if they can show motion.
+    step: Option<f32>,
+}
+
+impl GreyFrames {
+    /// Takes the next frame. A refused frame changes nothing.
+    pub(crate) fn push(&mut self, frame: &Frame<'_>, time: Timestamp) -> Result<(), Error> {
+        if let Some(last) = self.time {
+            let (expected, found) = (self.after.size(), frame.size());
+            if expected != found {
+                return Err(sagoma_core::Error::SizeMismatch { expected, found }.into());
+            }
+            if time < last {
+                return Err(Error::TimeReversed { last, found: time });
+            }
+        }
+        std::mem::swap(&mut self.before, &mut self.after);
+        frame.convert_into(PixelFormat::Grey, &mut self.after);
+        let earlier = std::mem::replace(&mut self.brightness, mean_brightness(&self.after.view()));
+        let steady = (self.brightness - earlier).abs() < BRIGHTNESS_JUMP;
+        let step = self.time.replace(time).map(|last| time.seconds_since(last));
+        self.step =
+            step.filter(|&step| steady && step > 0.0 && step <= LONGEST_STEP).map(|s| s as f32);
+        Ok(())
+    }
+
+    /// Reads the latest frame as a ready mask, and redraws it in black and white. Unless the user
+    /// `stated` that the frames are masks, one with other levels, such as a title, shows nobody.
+    pub(super) fn binarise(&mut self, stated: Input, mask: &mut Mask) {
+        match Levels::of(&self.after) {
+            Levels::Binary => mask.threshold(&self.after.view(), 0),
+            Levels::Many if stated == Input::Masks => {
+                mask.threshold(&self.after.view(), u8::MAX / 2)
+            }
+            Levels::Blank | Levels::Many => mask.reset(self.after.size()),
+        }
+        mask.paint_into(&mut self.after);
+    }
+
+    pub(crate) fn latest(&self) -> &FrameBuf {
+        &self.after
+    }
+
+    /// Whether the latest frame differs from the one before.
+    pub(super) fn changed(&self) -> bool {
+        self.before != self.after
+    }
+
+    pub(crate) fn pair(&self) -> Option<FramePair<'_>> {
+        let (before, after) = (self.before.view(), self.after.view());
+        self.step.map(|seconds| FramePair { before, after, seconds })
+    }
+
+    /// Some pixels of the latest frame, as a descriptor takes them.
+    pub(crate) fn sighting<'a>(&'a self, silhouette: &'a Silhouette) -> Sighting<'a> {
+        Sighting { silhouette, scene: self.after.size(), frames: self.pair() }
+    }
+}
+
+fn mean_brightness(grey: &Frame<'_>) -> f32 {
+    let rows = grey.rows().step_by(SAMPLED_ROWS);
+    let count = rows.len() * grey.size().width;
+    let sums = rows.map(|row| u64::from(row.iter().map(|&level| u32::from(level)).sum::<u32>()));
+    sums.sum::<u64>() as f32 / count.max(1) as f32
+}

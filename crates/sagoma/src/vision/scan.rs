@@ -1,0 +1,123 @@
+//! A clip that has been read through once.
+
+use sagoma_core::{Frame, Timestamp};
+use sagoma_segment::BackgroundSampler;
+
+use super::input::InputVote;
+use super::{
+    Foresight, GreyFrames, Input, PersonFinder, SceneEstimator, SceneSignature, Shapes, Vision,
+};
+use crate::{AnyDetector, Error, Footage, Recording};
+
+/// A clip up to this size stays in memory between passes; a longer one is decoded again.
+const KEPT_BYTES: usize = 192 << 20;
+
+/// A clip, with what has to be known before its first frame is segmented.
+pub(crate) struct ScannedClip<'a> {
+    source: &'a dyn Footage,
+    kept: Option<Recording>,
+    background: BackgroundSampler,
+    /// Made to learn whether there is one, and handed to the first finder.
+    detector: std::cell::Cell<Option<AnyDetector>>,
+    shapes: Shapes,
+    pub(crate) vision: &'a Vision,
+    /// Whether its people come from a detector of the user's.
+    pub(crate) has_detector: bool,
+    /// Never [`Input::Auto`].
+    pub(crate) input: Input,
+    pub(crate) scene: SceneSignature,
+    pub(crate) frames: usize,
+    /// Of the last frame: a number that differs between clips, and depends only on their content.
+    pub(crate) checksum: u32,
+    /// From the first frame to the last.
+    pub(crate) seconds: f64,
+}
+
+impl<'a> ScannedClip<'a> {
+    pub(crate) fn new(
+        source: &'a dyn Footage,
+        vision: &'a Vision,
+        shapes: Shapes,
+    ) -> Result<Self, Error> {
+        let detector = vision.detector_for(source)?;
+        let (mut kept, mut background) =
+            (Some(Recording::new(source.name())), BackgroundSampler::default());
+        let (mut grey, mut vote, mut scene) =
+            (GreyFrames::default(), InputVote::default(), SceneEstimator::default());
+        let (mut frames, mut first, mut seconds) = (0, None, 0.0);
+        let played = source.play(&mut |frame, time| {
+            frames += 1;
+            seconds = time.seconds_since(*first.get_or_insert(time));
+            grey.push(frame, time)?;
+            vote.count(&grey);
+            scene.push(grey.latest(), time);
+            if vote.decide(vision.input) != Input::Masks {
+                background.push(frame)?;
+            }
+            let bytes = frames * frame.format().byte_length(frame.size());
+            match &mut kept {
+                Some(kept) if bytes <= KEPT_BYTES => kept.push(frame, time),
+                kept => *kept = None,
+            }
+            Ok(())
+        });
+        played.map_err(|error| error.in_clip(&source.name()))?;
+        if frames == 0 {
+            return Err(Error::NoFrames { clip: source.name() });
+        }
+        let (input, has_detector) = (vote.decide(vision.input), detector.is_some());
+        let (scene, detector) = (scene.signature(input), detector.into());
+        let checksum = crc32fast::hash(grey.latest().bytes()) ^ frames as u32;
+        Ok(Self {
+            checksum,
+            source,
+            kept,
+            background,
+            detector,
+            shapes,
+            vision,
+            has_detector,
+            input,
+            scene,
+            frames,
+            seconds,
+        })
+    }
+
+    /// Refuses a clip that cannot show motion.
+    pub(crate) fn with_motion(self) -> Result<Self, Error> {
+        if self.frames == 1 { Err(Error::OneFrame { clip: self.source.name() }) } else { Ok(self) }
+    }
+
+    /// Whether its people are the tracked foreground of video, and so depend on the foresight.
+    pub(crate) fn is_segmented(&self) -> bool {
+        self.input == Input::Video && !self.has_detector
+    }
+
+    /// The quickest way to play it again.
+    pub(crate) fn footage(&self) -> &dyn Footage {
+        self.kept.as_ref().map_or(self.source, |kept| kept)
+    }
+
+    /// Shows `viewer` each frame, with its timestamp and its seconds from the first frame.
+    pub(crate) fn play(
+        &self,
+        mut viewer: impl FnMut(&Frame<'_>, Timestamp, f64) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut first = None;
+        let played = self.footage().play(&mut |frame, time| {
+            viewer(frame, time, time.seconds_since(*first.get_or_insert(time)))
+        });
+        played.map_err(|error| error.in_clip(&self.source.name()))
+    }
+
+    /// A finder for one playing.
+    pub(crate) fn finder(&self, foresight: Foresight) -> Result<PersonFinder, Error> {
+        let detector = match self.detector.take() {
+            None => self.vision.detector_for(self.source)?,
+            first => first,
+        };
+        let background = (foresight == Foresight::LookAhead).then(|| self.background.clone());
+        Ok(PersonFinder::new(self.vision, detector, self.shapes).knowing(self.input, background))
+    }
+}
