@@ -1,76 +1,39 @@
 //! The frames of one file or folder, in order.
 
+use std::collections::VecDeque;
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use sagoma_core::{FrameBuf, Size, Timestamp};
-use serde::{Deserialize, Serialize};
 
-use crate::Error;
-use crate::decode::{self, Decoder};
-use crate::working::WorkingSize;
+use crate::decode::{self, Decoded, Decoder};
+use crate::geometry::Geometry;
+use crate::working::{Content, Scaler, whiten};
+use crate::{Error, ReadSettings};
 
-/// A frame this many seconds before `start` or `end` counts as on it, since tables round times.
-pub(crate) const ROUNDING: f64 = 0.001;
-
-/// How a [`Clip`] is read.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ReadSettings {
-    /// Frames a second of a source that has no times of its own, such as a folder of images.
-    pub fps: f64,
-    /// Seconds within the file before which frames are skipped.
-    pub start: Option<f64>,
-    /// Seconds within the file at which reading stops.
-    pub end: Option<f64>,
-    /// Frames whose shorter side is longer than this are scaled down to it; 0 never scales.
-    pub working_size: usize,
-    /// The most threads that ffmpeg may decode with; 0 leaves it to ffmpeg.
-    pub threads: usize,
-}
-
-impl Default for ReadSettings {
-    fn default() -> Self {
-        // 270 lines leave a distant person enough pixels for limbs. They are a quarter of 1080,
-        // which ffmpeg scales in half the time that it takes for 288.
-        Self { fps: 25.0, start: None, end: None, working_size: 270, threads: 0 }
-    }
-}
-
-impl ReadSettings {
-    pub(crate) fn check(&self, path: &Path) -> Result<(), Error> {
-        let refuse = |name, value, expected| {
-            Err(Error::Setting { path: path.into(), name, value, expected })
-        };
-        let start = self.start.unwrap_or(0.0);
-        if !(0.001..=10_000.0).contains(&self.fps) {
-            return refuse("fps", self.fps, "from 0.001 to 10000");
-        }
-        if !(0.0..f64::INFINITY).contains(&start) {
-            return refuse("start", start, "0 seconds or more");
-        }
-        match self.end {
-            Some(end) if end.is_nan() || end <= start => refuse("end", end, "after the start"),
-            _ => Ok(()),
-        }
-    }
-}
+/// Frames of labels are taken for masks once so many more are no pictures. A fade from black
+/// passes through levels 0 and 1 too, but sooner than this.
+const LABEL_LOOKAHEAD: usize = 12;
 
 /// A video file, an animated GIF, a Y4M file, a folder of numbered images or a single image.
 ///
-/// Frames are grey if the source is, and otherwise RGB; the format never changes within a clip.
-/// Masks, whatever their depth or palette, come as black and white and stay so when scaled.
+/// Frames are upright and have square pixels. They are grey if the source is, and otherwise RGB;
+/// the format never changes within a clip. Masks, whatever their depth or palette, come as black
+/// and white and stay so when scaled.
 pub struct Clip {
     path: PathBuf,
     decoder: Box<dyn Decoder>,
-    working: WorkingSize,
-    start: Timestamp,
-    end: Option<Timestamp>,
-    /// The time within the file of the first frame given out.
+    span: Range<Timestamp>,
+    /// The limit on the shorter side, or `None` to keep the stored size.
+    working_size: Option<usize>,
+    scaler: Scaler,
+    /// What the frames so far have been. Video stops being checked at its first picture.
+    content: Content,
+    /// Frames that are decoded, but not yet asked for.
+    ahead: VecDeque<Decoded>,
     origin: Timestamp,
-    /// The first frame, until it is asked for.
-    first: Option<FrameBuf>,
-    size: Size,
+    geometry: Geometry,
     finished: bool,
 }
 
@@ -82,52 +45,68 @@ impl Clip {
         Self::from_decoder(path, decode::open(path, settings)?, settings)
     }
 
+    /// Opens a whole clip whose frames keep their stored size, whatever the shape of a pixel.
+    pub(crate) fn open_as_stored(path: &Path) -> Result<Self, Error> {
+        let clip = Self::open(path, &ReadSettings { working_size: 0, ..ReadSettings::default() })?;
+        Ok(Self { working_size: None, ..clip })
+    }
+
     pub(crate) fn from_decoder(
         path: &Path,
         decoder: Box<dyn Decoder>,
         settings: &ReadSettings,
     ) -> Result<Self, Error> {
-        let moment = |seconds| Timestamp::from_seconds(seconds - ROUNDING);
         let mut clip = Self {
             path: path.into(),
             decoder,
-            working: WorkingSize::new(settings.working_size),
-            start: moment(settings.start.unwrap_or(0.0)),
-            end: settings.end.map(moment),
+            span: settings.span(),
+            working_size: Some(settings.working_size),
+            scaler: Scaler::default(),
+            content: Content::Binary,
+            ahead: VecDeque::new(),
             origin: Timestamp::ZERO,
-            first: None,
-            size: Size::default(),
+            geometry: Geometry::default(),
             finished: false,
         };
-        let mut first = FrameBuf::default();
-        clip.origin =
-            clip.read(&mut first)?.ok_or_else(|| match (settings.start, settings.end) {
+        let Some(first) = clip.decode(&mut FrameBuf::default())? else {
+            return Err(match (settings.start, settings.end) {
                 (None, None) => Error::no_frames(path, "it ends before the first"),
                 (start, end) => {
                     let end = end.map_or("the end".into(), |end| format!("{end} s"));
                     Error::no_frames(path, format!("none from {} s to {end}", start.unwrap_or(0.0)))
                 }
-            })?;
-        clip.size = first.size();
-        clip.first = Some(first);
+            });
+        };
+        (clip.origin, clip.geometry) = (first.time, first.geometry);
+        clip.ahead.push_back(first);
         Ok(clip)
     }
 
     /// Puts the next frame in `frame` and gives its time, counted from the first frame read, or
     /// `None` after the last. Times always rise.
     pub fn read(&mut self, frame: &mut FrameBuf) -> Result<Option<Timestamp>, Error> {
-        if let Some(first) = self.first.take() {
-            *frame = first;
-            return Ok(Some(Timestamp::ZERO));
+        let next = match self.ahead.pop_front() {
+            None => self.decode(frame)?,
+            next => next,
+        };
+        let Some(Decoded { pixels, time, geometry }) = next else { return Ok(None) };
+        (*frame, self.geometry) = (pixels, geometry);
+        if self.content != Content::Picture {
+            self.classify(frame)?;
         }
+        let size = self.size();
+        self.scaler.scale(frame, size, self.content);
+        Ok(Some(Timestamp::from_nanos(time.nanos().saturating_sub(self.origin.nanos()))))
+    }
+
+    /// The next frame of the part being read, in the memory of `spare`.
+    fn decode(&mut self, spare: &mut FrameBuf) -> Result<Option<Decoded>, Error> {
         while !self.finished {
-            match self.decoder.decode(frame)? {
-                Some(time) if time < self.start => {}
-                Some(time) if self.end.is_none_or(|end| time < end) => {
-                    self.working.adapt(frame);
-                    self.size = frame.size();
-                    let nanos = time.nanos().saturating_sub(self.origin.nanos());
-                    return Ok(Some(Timestamp::from_nanos(nanos)));
+            match self.decoder.decode(spare)? {
+                Some(time) if time < self.span.start => {}
+                Some(time) if time < self.span.end => {
+                    let (pixels, geometry) = (std::mem::take(spare), self.decoder.geometry());
+                    return Ok(Some(Decoded { pixels, time, geometry }));
                 }
                 _ => self.finished = true,
             }
@@ -135,31 +114,61 @@ impl Clip {
         Ok(None)
     }
 
+    /// Finds whether the clip can still be masks, and if so makes `frame` black and white.
+    fn classify(&mut self, frame: &mut FrameBuf) -> Result<(), Error> {
+        match Content::of(frame) {
+            Content::Binary => {}
+            Content::Picture => self.content = Content::Picture,
+            Content::Labels => {
+                while self.content == Content::Binary
+                    && self.ahead.len() < LABEL_LOOKAHEAD
+                    && let Some(next) = self.decode(&mut FrameBuf::default())?
+                {
+                    if Content::of(&next.pixels) == Content::Picture {
+                        self.content = Content::Picture;
+                    }
+                    self.ahead.push_back(next);
+                }
+                if self.content != Content::Picture {
+                    self.content = Content::Labels;
+                    whiten(frame);
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The path that was opened.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// The size of the latest frame, or of the first before any is read. Only in a folder of
-    /// images can it change.
-    pub fn size(&self) -> Size {
-        self.size
+    /// The time of the first frame read, as a player would show it. It is later than 0 after a
+    /// [`start`](ReadSettings::start), or where the picture begins after the sound.
+    pub fn origin(&self) -> Timestamp {
+        self.origin
     }
 
-    /// The size of that frame before it was scaled down.
+    /// The size of the latest frame, or of the first before any is read. It can change within a
+    /// clip.
+    pub fn size(&self) -> Size {
+        self.working_size.map_or(self.geometry.size, |limit| self.geometry.working_size(limit))
+    }
+
+    /// The size at which that frame is stored, before it was scaled or its pixels made square.
     pub fn original_size(&self) -> Size {
-        self.decoder.original_size()
+        self.geometry.size
     }
 
     /// Roughly how many seconds the part being read lasts, if the file says.
     pub fn duration(&self) -> Option<f64> {
-        let end = self.end.map_or(f64::INFINITY, Timestamp::seconds);
-        Some((self.decoder.duration()?.min(end) - self.origin.seconds()).max(0.0))
+        let end = self.decoder.duration()?.min(self.span.end.seconds());
+        Some((end - self.origin.seconds()).max(0.0))
     }
 }
 
 impl fmt::Debug for Clip {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Clip({}, {})", self.path.display(), self.size)
+        write!(f, "Clip({}, {})", self.path.display(), self.size())
     }
 }

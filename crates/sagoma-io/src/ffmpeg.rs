@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::{Error, lock};
 
@@ -21,6 +21,39 @@ pub(crate) fn command() -> Command {
     command
 }
 
+/// The two sets of options that the supported versions of ffmpeg understand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    /// Before 5.1: `-vsync`, and no options in a concat script.
+    Legacy,
+    Current,
+}
+
+static DIALECT: OnceLock<Dialect> = OnceLock::new();
+
+impl Dialect {
+    /// The best guess that starts no process. For whoever can try again if it is wrong.
+    pub(crate) fn assumed() -> Self {
+        DIALECT.get().copied().unwrap_or(Self::Current)
+    }
+
+    /// Asks ffmpeg, once. Builds name their own version freely, but not libavformat's.
+    pub(crate) fn installed() -> Self {
+        const LIBAVFORMAT_OF_5_1: (u32, u32) = (59, 27);
+        let libavformat = || {
+            let output = command().arg("-version").stdout(Stdio::piped()).output().ok()?;
+            let text = String::from_utf8_lossy(&output.stdout);
+            let version = text.lines().find_map(|line| line.strip_prefix("libavformat"))?;
+            let mut numbers = version.split('.').map(|number| number.trim().parse().ok());
+            numbers.next()?.zip(numbers.next()?)
+        };
+        *DIALECT.get_or_init(|| match libavformat() {
+            Some(version) if version < LIBAVFORMAT_OF_5_1 => Self::Legacy,
+            _ => Self::Current,
+        })
+    }
+}
+
 /// A path as ffmpeg must be told it, or a leading `-` is an option and a `:` a protocol.
 pub(crate) fn file_url(path: &Path) -> OsString {
     let mut url = OsString::from("file:");
@@ -31,6 +64,8 @@ pub(crate) fn file_url(path: &Path) -> OsString {
 /// One line of the log.
 pub(crate) struct Line {
     pub(crate) level: Level,
+    /// The part of ffmpeg that wrote it, such as `h264`, if the line says.
+    pub(crate) component: String,
     pub(crate) text: String,
 }
 
@@ -44,18 +79,21 @@ pub(crate) enum Level {
 impl Line {
     /// Takes apart `[h264 @ 0x55d0] [error] text`.
     fn parse(mut text: &str) -> Self {
-        let mut level = Level::Info;
+        let (mut level, mut component) = (Level::Info, "");
         while let Some((tag, rest)) = text.strip_prefix('[').and_then(|t| t.split_once("] ")) {
             text = rest;
             level = match tag {
                 "info" => break,
                 "warning" => Level::Warning,
                 "error" | "fatal" | "panic" => Level::Error,
-                _ => continue,
+                _ => {
+                    component = tag.split(" @").next().unwrap_or(tag);
+                    continue;
+                }
             };
             break;
         }
-        Self { level, text: text.trim_end().into() }
+        Self { level, component: component.into(), text: text.trim_end().into() }
     }
 }
 

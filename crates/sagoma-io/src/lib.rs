@@ -1,7 +1,7 @@
 //! Video, image folders, live streams and data sets in; masks, video and events out.
 //!
 //! Folders of images, GIF and Y4M are read and written in pure Rust. Every other format goes
-//! through the `ffmpeg` program, version 5.1 or later.
+//! through the `ffmpeg` program, version 4.4 or later.
 //!
 //! ```
 //! use sagoma_core::{FrameBuf, Mask, Timestamp};
@@ -41,11 +41,15 @@ mod dataset;
 mod decode;
 mod error;
 mod ffmpeg;
+mod geometry;
+mod limits;
 mod listing;
 mod live;
 mod output;
 mod overlay;
 mod paths;
+mod series;
+mod settings;
 mod table;
 mod truth;
 mod working;
@@ -53,12 +57,14 @@ mod write;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use clip::{Clip, ReadSettings};
+pub use clip::Clip;
 pub use dataset::{Dataset, Entry, Index, TrueEvent, same_label};
 pub use error::Error;
-pub use live::{Arrival, FeedSettings, Feeds, MAX_CAMERAS, Source, hide_passwords};
+pub use limits::MAX_CAMERAS;
+pub use live::{Arrival, FeedSettings, Feeds, Source, hide_passwords};
 pub use output::{Content, Output};
 pub use overlay::{Colour, Overlay};
+pub use settings::ReadSettings;
 pub use truth::TrueMasks;
 pub use write::{
     EventRecord, EventWriter, MaskFolder, VideoWriter, jpeg, png, write_descriptors, write_png,

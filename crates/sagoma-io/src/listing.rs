@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::Error;
+use crate::{Error, series};
 
 const IMAGES: &[&str] = &["png", "jpg", "jpeg", "bmp", "pbm", "pgm", "ppm", "pnm"];
 const VIDEOS: &[&str] = &[
@@ -66,7 +66,7 @@ pub(crate) fn images(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     if paths.is_empty() {
         return Err(Error::no_frames(folder, "the folder has no PNG, JPEG, BMP or PNM images"));
     }
-    Ok(paths)
+    series::one_series(folder, &paths)
 }
 
 /// What lies at any depth below a folder.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use sagoma_core::{Frame, FrameBuf};
 
-use crate::{Clip, Error, ReadSettings, listing};
+use crate::{Clip, Error, listing};
 
 /// The file in which CDnet gives the first and the last frame to score.
 const SCORED_FRAMES: &str = "temporalROI.txt";
@@ -42,7 +42,7 @@ impl TrueMasks {
         } else if listing::is_image(truth) {
             Masks::Images(by_index(vec![truth.into()], clip)?)
         } else {
-            Masks::Video(open_whole(truth)?.into())
+            Masks::Video(Clip::open_as_stored(truth)?.into())
         };
         Ok(Self { masks, next: 0, frame: FrameBuf::default() })
     }
@@ -53,16 +53,12 @@ impl TrueMasks {
         let found = match &mut self.masks {
             Masks::Video(clip) => clip.read(&mut self.frame)?,
             Masks::Images(images) => match images.get(&(self.next - 1)) {
-                Some(image) => open_whole(image)?.read(&mut self.frame)?,
+                Some(image) => Clip::open_as_stored(image)?.read(&mut self.frame)?,
                 None => None,
             },
         };
         Ok(found.map(|_| self.frame.view()))
     }
-}
-
-fn open_whole(path: &Path) -> Result<Clip, Error> {
-    Clip::open(path, &ReadSettings { working_size: 0, ..ReadSettings::default() })
 }
 
 fn by_index(images: Vec<PathBuf>, clip: &Path) -> Result<HashMap<usize, PathBuf>, Error> {

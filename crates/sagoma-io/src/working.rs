@@ -5,31 +5,21 @@ use fast_image_resize::pixels::{U8, U8x3};
 use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
 use sagoma_core::{FrameBuf, PixelFormat, Size};
 
-pub(crate) struct WorkingSize {
-    shorter_side: usize,
-    /// Whether every frame so far was a mask. Video stops being checked at its first frame.
-    masks: bool,
+#[derive(Default)]
+pub(crate) struct Scaler {
     resizer: Resizer,
     scaled: FrameBuf,
 }
 
-impl WorkingSize {
-    pub(crate) fn new(shorter_side: usize) -> Self {
-        Self { shorter_side, masks: true, resizer: Resizer::new(), scaled: FrameBuf::default() }
-    }
-
-    pub(crate) fn adapt(&mut self, frame: &mut FrameBuf) {
-        self.masks = self.masks && whiten_mask(frame);
-        let Size { width, height } = frame.size();
-        let shorter = width.min(height);
-        if self.shorter_side == 0 || shorter <= self.shorter_side {
+impl Scaler {
+    /// Brings `frame` to `size`. A black and white mask stays one.
+    pub(crate) fn scale(&mut self, frame: &mut FrameBuf, size: Size, content: Content) {
+        if frame.size() == size {
             return;
         }
-        let [width, height] =
-            [width, height].map(|side| (side * self.shorter_side + shorter / 2) / shorter);
-        self.scaled.reshape(Size::new(width, height), frame.format());
+        self.scaled.reshape(size, frame.format());
         resize(&mut self.resizer, frame, &mut self.scaled);
-        if self.masks {
+        if content != Content::Picture {
             self.scaled.bytes_mut().iter_mut().for_each(|v| *v = if *v > 127 { 255 } else { 0 });
         }
         std::mem::swap(frame, &mut self.scaled);
@@ -54,32 +44,57 @@ fn resize_as<P: PixelTrait>(resizer: &mut Resizer, frame: &FrameBuf, target: &mu
     resizer.resize_typed(&source.expect(FITS), &mut target.expect(FITS), &options).expect(FITS);
 }
 
-/// Whether the frame is black and one kind of foreground, which it then turns white.
-///
-/// Foreground is white, the label 1, or a palette's colour. Any other grey is left alone, since
-/// ground truth uses such levels for shadows and for pixels that are not scored.
-pub(crate) fn whiten_mask(frame: &mut FrameBuf) -> bool {
+/// What the levels of a frame allow it to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Content {
+    /// Nothing but black and white.
+    Binary,
+    /// Black, and either the label 1 or one colour of a palette.
+    Labels,
+    /// Anything else. That includes black with one grey, since ground truth uses such levels for
+    /// shadows and for pixels that are not scored.
+    Picture,
+}
+
+const BLACK: [u8; 3] = [0; 3];
+const WHITE: [u8; 3] = [255; 3];
+
+impl Content {
+    pub(crate) fn of(frame: &FrameBuf) -> Self {
+        let bytes = frame.bytes();
+        if frame.format() == PixelFormat::Grey {
+            // Folds without an early exit, which the compiler vectorises.
+            return if bytes.iter().fold(0, |most, v| v.wrapping_add(1).max(most)) <= 1 {
+                Self::Binary
+            } else if bytes.iter().fold(0, |bits, v| bits | v) == 1 {
+                Self::Labels
+            } else {
+                Self::Picture
+            };
+        }
+        let pixels = bytes.as_chunks::<3>().0;
+        let Some(&colour) = pixels.iter().find(|&&pixel| pixel != BLACK) else {
+            return Self::Binary;
+        };
+        let mid_grey = colour == [colour[0]; 3] && (2..255).contains(&colour[0]);
+        if mid_grey || pixels.iter().any(|&pixel| pixel != BLACK && pixel != colour) {
+            Self::Picture
+        } else if colour == WHITE {
+            Self::Binary
+        } else if pixels.contains(&BLACK) {
+            Self::Labels
+        } else {
+            Self::Picture
+        }
+    }
+}
+
+/// Turns the foreground of a frame of [`Content::Labels`] white.
+pub(crate) fn whiten(frame: &mut FrameBuf) {
     if frame.format() == PixelFormat::Grey {
-        // Folds without an early exit, which the compiler vectorises.
-        let bytes = frame.bytes_mut();
-        if bytes.iter().fold(0, |most, v| v.wrapping_add(1).max(most)) <= 1 {
-            return true;
-        }
-        let labels = bytes.iter().fold(0, |bits, v| bits | v) == 1;
-        if labels {
-            bytes.iter_mut().for_each(|v| *v = v.wrapping_neg());
-        }
-        return labels;
+        frame.bytes_mut().iter_mut().for_each(|v| *v = v.wrapping_neg());
+    } else {
+        let pixels = frame.bytes_mut().as_chunks_mut::<3>().0;
+        pixels.iter_mut().filter(|pixel| **pixel != BLACK).for_each(|pixel| *pixel = WHITE);
     }
-    const BLACK: [u8; 3] = [0; 3];
-    let pixels = frame.bytes_mut().as_chunks_mut::<3>().0;
-    let Some(&colour) = pixels.iter().find(|&&pixel| pixel != BLACK) else { return true };
-    let mid_grey = colour == [colour[0]; 3] && (2..255).contains(&colour[0]);
-    let mask = !mid_grey
-        && pixels.iter().all(|&pixel| pixel == BLACK || pixel == colour)
-        && (colour == [255; 3] || pixels.contains(&BLACK));
-    if mask {
-        pixels.iter_mut().filter(|pixel| **pixel != BLACK).for_each(|pixel| *pixel = [255; 3]);
-    }
-    mask
 }

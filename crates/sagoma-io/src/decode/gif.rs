@@ -6,15 +6,17 @@ use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use gif::{DecodeOptions, DecodingError, DisposalMethod, MemoryLimit};
-use sagoma_core::{FrameBuf, MAX_SIDE, PixelFormat, Rect, Size, Timestamp};
+use sagoma_core::{FrameBuf, MAX_SIDE, PixelFormat, Rect, Timestamp};
 
-use super::{Decoder, claimed_size};
+use super::decoder::{Decoder, claimed_size};
 use crate::Error;
+use crate::geometry::Geometry;
 
 pub(super) struct Gif {
     path: PathBuf,
     decoder: gif::Decoder<File>,
     canvas: FrameBuf,
+    pixel_aspect: Option<f64>,
     indices: Vec<u8>,
     fps: f64,
     time: Timestamp,
@@ -22,7 +24,7 @@ pub(super) struct Gif {
 }
 
 impl Gif {
-    pub(super) fn open(path: &Path, fps: f64) -> Result<Self, Error> {
+    pub(super) fn open(path: &Path, head: &[u8], fps: f64) -> Result<Self, Error> {
         let start = |mut options: DecodeOptions| {
             let most = NonZeroU64::new((MAX_SIDE * MAX_SIDE) as u64).expect("not zero");
             options.set_memory_limit(MemoryLimit::Bytes(most));
@@ -43,7 +45,10 @@ impl Gif {
             duration += seconds_shown(frame.delay, fps);
         }
 
+        // The last byte of the screen descriptor, which the `gif` crate passes over.
+        let aspect = head.get(12).filter(|&&byte| byte != 0);
         Ok(Self {
+            pixel_aspect: aspect.map(|&byte| (f64::from(byte) + 15.0) / 64.0),
             path: path.into(),
             decoder: start(DecodeOptions::new())?,
             canvas: FrameBuf::new(size, if grey { PixelFormat::Grey } else { PixelFormat::Rgb }),
@@ -95,8 +100,8 @@ impl Decoder for Gif {
         self.next(frame).map_err(|cause| explain(&self.path, cause))
     }
 
-    fn original_size(&self) -> Size {
-        self.canvas.size()
+    fn geometry(&self) -> Geometry {
+        Geometry { size: self.canvas.size(), pixel_aspect: self.pixel_aspect }
     }
 
     fn duration(&self) -> Option<f64> {

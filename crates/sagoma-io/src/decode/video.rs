@@ -1,232 +1,154 @@
-//! Everything that needs ffmpeg. One child writes PAM pictures to a pipe, and its `showinfo`
-//! filter logs the time and the original size of each.
+//! The frames of any input that needs ffmpeg, each with its time.
 
-use std::io::{self, BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
-use std::process::{ChildStdout, Command, Stdio};
+use std::collections::VecDeque;
+use std::path::Path;
 use std::time::Instant;
 
-use sagoma_core::{FrameBuf, MAX_SIDE, PixelFormat, Size, Timestamp};
+use sagoma_core::{FrameBuf, Timestamp};
 
-use super::{Decoder, claimed_size};
-use crate::clip::ROUNDING;
-use crate::ffmpeg::{self, Level, Line, Process};
+use super::clock::{Clock, Gaps};
+use super::decoder::Decoder;
+use super::frames::Frames;
+use super::input::{Input, Timing};
+use super::length::End;
+use super::log::Record;
+use crate::ffmpeg::Killer;
+use crate::geometry::Geometry;
 use crate::{Error, ReadSettings};
 
-/// What demuxers say of a file that ends early, after which ffmpeg still exits with success.
-const CUT_SHORT: &[&str] = &["partial file", "ended prematurely", "Packet corrupt", "Truncating"];
-/// What ffmpeg says of a frame that it patched up or lost. Footage with a glitch is still of use,
-/// so this counts as truncation only within the last [`TAIL`] frames.
-const GLITCH: &[&str] = &["corrupt decoded frame", "Error while decoding", "Decoding error"];
-/// Reordering can bring this many good frames out after the one that was cut.
-const TAIL: usize = 4;
+/// The most frames, and bytes of them, that wait for a sound timestamp. Some recorders stamp
+/// whole seconds, at up to 60 frames a second.
+const HELD_FRAMES: usize = 64;
+const HELD_BYTES: usize = 256 << 20;
 
 pub(crate) struct Video {
-    path: PathBuf,
-    process: Process,
-    pictures: BufReader<ChildStdout>,
-    log: Log,
+    frames: Frames,
+    timing: Timing,
+    fps: f64,
+    opened: Instant,
+    count: usize,
+    /// The timestamp of the first frame, which is time 0 where the file gives no start.
+    first_tick: Option<i64>,
     clock: Clock,
-    /// When a stream was opened. A file has no such moment.
-    opened: Option<Instant>,
+    /// Frames that have been read. The earliest have their times.
+    waiting: VecDeque<(FrameBuf, Record)>,
+    times: VecDeque<Timestamp>,
+    spare: FrameBuf,
+    geometry: Geometry,
+    /// How the frames ended, until those that wait have been given out.
+    ending: Option<Result<(), Error>>,
 }
 
 impl Video {
-    pub(super) fn open(path: &Path, settings: &ReadSettings) -> Result<Self, Error> {
-        let mut command = ffmpeg::command();
-        let seek = settings.start.map(|start| start - ROUNDING).filter(|&seek| seek > 0.0);
-        if let Some(seek) = seek {
-            command.arg("-ss").arg(format!("{seek:.6}"));
-        }
-        // A playlist in disguise must not reach the network.
-        command.args(["-protocol_whitelist", "file"]);
-        let mut video = Self::spawn(path, command, ffmpeg::file_url(path), settings)?;
-        video.clock.shift = seek.map(|seek| Timestamp::from_seconds(seek).nanos());
-        video.opened = None;
-        Ok(video)
+    pub(crate) fn spawn(name: &Path, input: Input, settings: &ReadSettings) -> Result<Self, Error> {
+        let timing = input.timing;
+        let gaps = if let Timing::Timestamps(gaps) = timing { gaps } else { Gaps::Closed };
+        let gaps = if matches!(timing, Timing::Rate | Timing::Arrival) { Gaps::Kept } else { gaps };
+        Ok(Self {
+            frames: Frames::spawn(name, input, settings)?,
+            timing,
+            fps: settings.fps,
+            opened: Instant::now(),
+            count: 0,
+            first_tick: None,
+            clock: Clock::new(settings.fps, gaps),
+            waiting: VecDeque::new(),
+            times: VecDeque::new(),
+            spare: FrameBuf::default(),
+            geometry: Geometry::default(),
+            ending: None,
+        })
     }
 
-    /// Decodes `input`, for which `command` already holds any options.
-    pub(crate) fn spawn(
-        name: &Path,
-        mut command: Command,
-        input: impl AsRef<std::ffi::OsStr>,
-        settings: &ReadSettings,
-    ) -> Result<Self, Error> {
-        command.args(["-threads", &settings.threads.to_string(), "-filter_threads", "1"]);
-        // Decoders pad rows, so the exact limit is checked on the frames.
-        command.args(["-max_pixels", &(MAX_SIDE + 64).pow(2).to_string(), "-i"]).arg(input);
-        command.args(["-map", "0:V:0", "-vf", &filters(settings.working_size)]);
-        command.args(["-fps_mode", "passthrough", "-c:v", "pam", "-threads", "1"]);
-        command.args(["-flush_packets", "1", "-f", "image2pipe", "pipe:1"]).stdout(Stdio::piped());
-        let process = Process::spawn(name, &mut command)?;
-        let pictures = BufReader::new(process.take_stdout());
-        let step = Timestamp::of_frame(1, settings.fps).nanos();
-        let clock = Clock { shift: None, latest: None, step };
-        let (log, opened) = (Log::default(), Some(Instant::now()));
-        Ok(Self { path: name.into(), process, pictures, log, clock, opened })
+    pub(super) fn set_end(&mut self, end: End) {
+        self.frames.end = end;
     }
 
-    pub(crate) fn process(&self) -> &Process {
-        &self.process
+    pub(crate) fn killer(&self) -> Killer {
+        self.frames.killer()
     }
 
-    /// Decides, once the pictures have stopped, whether the video was whole.
-    fn finish(&mut self) -> Result<(), Error> {
-        for line in &self.process.log {
-            self.log.note(line);
-        }
-        let status = self.process.wait().map_err(|cause| Error::read(&self.path, cause))?;
-        let log = &self.log;
-        let glitch_in_tail = log.glitch_at.is_some_and(|frame| frame + TAIL >= log.frames);
-        match (&log.cut_short, &log.error) {
-            (Some(cause), _) => Err(Error::truncated(&self.path, cause)),
-            (_, Some(cause)) if !status.success() || log.frames == 0 => {
-                Err(Error::decode(&self.path, format!("ffmpeg says \"{cause}\"")))
+    /// Whether the pictures are JPEG. It is known from the first frame on.
+    pub(crate) fn is_mjpeg(&self) -> bool {
+        self.frames.log.mjpeg
+    }
+
+    /// Whether frames are timed by their arrival. It is known from the first frame on.
+    pub(crate) fn is_untimed(&self) -> bool {
+        let log = &self.frames.log;
+        self.timing == Timing::Arrival
+            || (self.timing == Timing::ByCodec && log.mjpeg && log.duration.is_none())
+    }
+
+    /// Decodes until `count` frames wait, and tells how many of them there are.
+    pub(crate) fn look_ahead(&mut self, count: usize) -> usize {
+        while self.times.len() < count && self.ending.is_none() {
+            let mut frame = std::mem::take(&mut self.spare);
+            match self.frames.read(&mut frame) {
+                Ok(Some(record)) => {
+                    let stamp = self.stamp(&record);
+                    self.clock.push(stamp);
+                    let held = self.waiting.len() - self.times.len();
+                    if held >= HELD_FRAMES || held * frame.bytes().len() >= HELD_BYTES {
+                        self.clock.flush();
+                    }
+                    self.waiting.push_back((frame, record));
+                }
+                ending => {
+                    self.clock.flush();
+                    self.ending = Some(ending.map(drop));
+                }
             }
-            _ if !status.success() => Err(Error::decode(&self.path, format!("ffmpeg: {status}"))),
-            _ if glitch_in_tail => Err(Error::truncated(&self.path, "its last frame is broken")),
-            _ => Ok(()),
+            self.times.extend(std::iter::from_fn(|| self.clock.pop()));
+        }
+        self.times.len().min(count)
+    }
+
+    /// Skips to a key frame, and tells whether it is no later than `time`.
+    pub(super) fn skip_to_key_frame(&mut self, time: Timestamp) -> bool {
+        while self.look_ahead(1) == 1 && self.frames.log.start.is_some() && self.times[0] <= time {
+            if self.waiting[0].1.key_frame {
+                return true;
+            }
+            self.times.pop_front();
+            self.waiting.pop_front();
+        }
+        false
+    }
+
+    fn stamp(&mut self, record: &Record) -> Option<i64> {
+        let log = &self.frames.log;
+        self.count += 1;
+        if self.is_untimed() {
+            return self.opened.elapsed().as_nanos().try_into().ok();
+        }
+        if self.timing == Timing::Rate {
+            let fps = log.frame_rate.unwrap_or(self.fps);
+            return Some(Timestamp::of_frame(self.count - 1, fps).nanos());
+        }
+        let ticks = record.ticks?;
+        match log.start {
+            Some(start) => log.nanos(ticks, start),
+            None => log.nanos(ticks.checked_sub(*self.first_tick.get_or_insert(ticks))?, 0.0),
         }
     }
 }
 
 impl Decoder for Video {
     fn decode(&mut self, frame: &mut FrameBuf) -> Result<Option<Timestamp>, Error> {
-        let header = read_header(&mut self.pictures).map_err(|e| Error::read(&self.path, e))?;
-        let Some((size, format)) = header else { return self.finish().map(|()| None) };
-        frame.reshape(claimed_size(&self.path, size.width, size.height)?, format);
-        if self.pictures.read_exact(frame.bytes_mut()).is_err() {
-            self.finish()?;
-            return Err(Error::truncated(&self.path, "ffmpeg stopped within a frame"));
-        }
-        let logged = self.process.log.iter().find_map(|line| self.log.note(line));
-        claimed_size(&self.path, self.log.size.width, self.log.size.height)?;
-        let nanos = match self.opened {
-            Some(opened) if self.log.untimed => opened.elapsed().as_nanos().try_into().ok(),
-            _ => logged.and_then(|frame| frame.0),
+        self.look_ahead(1);
+        let Some((pixels, record)) = self.waiting.pop_front() else {
+            return self.ending.replace(Ok(())).transpose().map(|_| None);
         };
-        Ok(Some(self.clock.tick(nanos)))
+        (self.spare, self.geometry) = (std::mem::replace(frame, pixels), record.geometry);
+        Ok(self.times.pop_front())
     }
 
-    fn original_size(&self) -> Size {
-        self.log.size
+    fn geometry(&self) -> Geometry {
+        self.geometry
     }
 
     fn duration(&self) -> Option<f64> {
-        self.log.duration
-    }
-}
-
-/// Only video with subsampled colour, as from any camera, is scaled by ffmpeg. The rest may be
-/// masks, which its scaler would blur.
-fn filters(working_size: usize) -> String {
-    let limit = if working_size == 0 { MAX_SIDE } else { working_size };
-    let factor = format!("if(gt(hsub,1),min(1,{limit}/min(iw,ih)),1)");
-    let scale = format!("scale='round(iw*{factor})':'round(ih*{factor})':flags=area");
-    // Converting to RGB in a second `scale`, at one size, halves the cost of the two.
-    format!("showinfo=checksum=0,{scale},scale,format=gray|rgb24")
-}
-
-/// The size and format in a PAM header, or `None` at the end of the stream.
-fn read_header(pictures: &mut impl BufRead) -> io::Result<Option<(Size, PixelFormat)>> {
-    let (mut size, mut format) = (Size::default(), PixelFormat::Rgb);
-    for line in pictures.lines() {
-        match line?.split_once(' ') {
-            Some(("WIDTH", width)) => size.width = width.parse().unwrap_or(0),
-            Some(("HEIGHT", height)) => size.height = height.parse().unwrap_or(0),
-            Some(("DEPTH", "1")) => format = PixelFormat::Grey,
-            None if size != Size::default() => return Ok(Some((size, format))),
-            _ => {}
-        }
-    }
-    Ok(None)
-}
-
-/// What the log has told so far.
-#[derive(Default)]
-struct Log {
-    /// Seconds in one unit of a frame's time, as a fraction.
-    time_base: Option<(i64, i64)>,
-    duration: Option<f64>,
-    /// Motion JPEG over HTTP has no times, and ffmpeg makes them up at 25 a second.
-    untimed: bool,
-    size: Size,
-    frames: usize,
-    error: Option<String>,
-    cut_short: Option<String>,
-    glitch_at: Option<usize>,
-}
-
-/// A frame's time in nanoseconds, if it has one.
-struct FrameTime(Option<i64>);
-
-impl Log {
-    fn note(&mut self, Line { level, text }: Line) -> Option<FrameTime> {
-        let field = |name| text.split_once(name)?.1.split([' ', ',']).find(|s| !s.is_empty());
-        if text.starts_with("n:") && text.contains(" pts:") {
-            self.frames += 1;
-            let size = field(" s:").and_then(|size| pair(size, 'x'));
-            self.size = size.map_or(self.size, |(width, height)| Size::new(width, height));
-            let ticks = field(" pts:").and_then(|ticks| ticks.parse::<i128>().ok());
-            return Some(FrameTime(ticks.zip(self.time_base).and_then(
-                |(ticks, (above, below))| {
-                    let nanos = ticks.checked_mul(i128::from(above) * 1_000_000_000)?;
-                    nanos.checked_div(below.into())?.try_into().ok()
-                },
-            )));
-        } else if text.starts_with("config in ") {
-            self.time_base = field("time_base:").and_then(|base| pair(base, '/'));
-        } else if text.starts_with("Input #0, mpjpeg,") {
-            self.untimed = true;
-        } else if text.starts_with("  Duration:") {
-            self.duration = field("Duration:").and_then(crate::table::clock_seconds);
-        } else if level >= Level::Warning {
-            if CUT_SHORT.iter().any(|mark| text.contains(mark)) {
-                self.cut_short.get_or_insert_with(|| format!("ffmpeg says \"{text}\""));
-            } else if GLITCH.iter().any(|mark| text.contains(mark)) {
-                self.glitch_at = Some(self.frames);
-            }
-            if text.contains("matches no streams") {
-                self.error = Some("no video stream".into());
-            } else if level == Level::Error && self.error.is_none() {
-                // What follows the last colon is the cause. Before it stands the input's name,
-                // which may hold a password.
-                self.error = text.rsplit(": ").next().map(String::from);
-            }
-        }
-        None
-    }
-}
-
-fn pair<T: std::str::FromStr>(text: &str, separator: char) -> Option<(T, T)> {
-    let (first, second) = text.split_once(separator)?;
-    first.parse().ok().zip(second.parse().ok())
-}
-
-/// Turns a container's times, which may be missing or jump back, into times that always rise.
-struct Clock {
-    /// Added to each time. Unless a seek has set it, the first frame is at 0.
-    shift: Option<i64>,
-    latest: Option<i64>,
-    step: i64,
-}
-
-impl Clock {
-    fn tick(&mut self, nanos: Option<i64>) -> Timestamp {
-        let expected = self.latest.map_or(0, |latest| latest.saturating_add(self.step));
-        let mut time = expected;
-        if let Some(nanos) = nanos {
-            time = nanos.saturating_add(*self.shift.get_or_insert(expected.saturating_sub(nanos)));
-            match self.latest {
-                Some(latest) if time <= latest => {
-                    (time, self.shift) = (expected, Some(expected.saturating_sub(nanos)));
-                }
-                Some(latest) => self.step = time.saturating_sub(latest),
-                None => {}
-            }
-        }
-        self.latest = Some(time);
-        Timestamp::from_nanos(time)
+        self.frames.log.duration
     }
 }

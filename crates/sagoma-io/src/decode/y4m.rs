@@ -1,120 +1,208 @@
 //! YUV4MPEG2, from a file or a pipe.
 
-use std::io::{self, BufRead, Cursor, Read};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::dispatch;
-use sagoma_core::{FrameBuf, InstructionSet, PixelFormat, Size, Timestamp};
-use y4m::Colorspace;
+use sagoma_core::{FrameBuf, InstructionSet, PixelFormat, Timestamp};
 
-use super::{Decoder, claimed_size};
-use crate::Error;
+use super::decoder::{Decoder, claimed_size, first_frame};
+use super::levels::Levels;
+use crate::geometry::Geometry;
+use crate::{Error, ReadSettings};
 
-/// The longest header that the `y4m` crate takes.
-const LONGEST_HEADER: u64 = 1024;
+/// The longest header of a stream or of a frame.
+const LONGEST_HEADER: u64 = 4096;
+/// The header of a frame that has no parameters.
+const FRAME: &[u8; 6] = b"FRAME\n";
 
 /// BT.601 in 4096ths: black, then the gains of luma, V in red, U and V in green, and U in blue.
 const STUDIO_RANGE: [i32; 6] = [16, 4769, 6537, 1605, 3330, 8263];
 const FULL_RANGE: [i32; 6] = [0, 4096, 5743, 1410, 2925, 7258];
 
-pub(crate) struct Y4m {
+/// How the samples of a frame are laid out.
+#[derive(Clone, Copy)]
+struct Layout {
+    /// 1 for grey, 3 for colour and 4 with alpha.
+    planes: usize,
+    /// Pixels across and down that share a sample of colour.
+    subsampling: (usize, usize),
+    depth: usize,
+}
+
+impl Layout {
+    fn parse(name: &str) -> Option<Self> {
+        let (planes, subsampling, rest) = match name.split_at_checked(3)? {
+            ("mon", rest) => (1, (1, 1), rest.strip_prefix('o')?),
+            ("444", "alpha") => (4, (1, 1), ""),
+            ("444", rest) => (3, (1, 1), rest),
+            ("422", rest) => (3, (2, 1), rest),
+            ("420", "jpeg" | "paldv" | "mpeg2") => (3, (2, 2), ""),
+            ("420", rest) => (3, (2, 2), rest),
+            ("411", "") => (3, (4, 1), ""),
+            _ => return None,
+        };
+        let depth = if rest.is_empty() { 8 } else { rest.trim_start_matches('p').parse().ok()? };
+        (8..=16).contains(&depth).then_some(Self { planes, subsampling, depth })
+    }
+}
+
+pub(crate) struct Y4m<R> {
     path: PathBuf,
-    decoder: y4m::Decoder<Box<dyn Read + Send>>,
-    bytes_read: Arc<AtomicU64>,
-    size: Size,
+    reader: R,
+    geometry: Geometry,
+    layout: Layout,
     matrix: [i32; 6],
     fps: f64,
     next: usize,
+    duration: Option<f64>,
+    samples: Vec<u8>,
+    levels: Levels,
     /// One row of Y, U and V, at 8 bits and full width.
     rows: [Vec<u8>; 3],
 }
 
-impl Y4m {
-    pub(crate) const MAGIC: &[u8] = b"YUV4MPEG2";
+impl Y4m<BufReader<File>> {
+    /// Opens a file at the start of the part to read.
+    pub(super) fn open(path: &Path, settings: &ReadSettings) -> Result<Self, Error> {
+        let unreadable = |cause| Error::read(path, cause);
+        let file = File::open(path).map_err(unreadable)?;
+        let length = file.metadata().map_err(unreadable)?.len();
+        let mut y4m = Self::new(path, BufReader::new(file), settings.fps)?;
+        let header = y4m.reader.stream_position().map_err(unreadable)?;
+        let stride = (FRAME.len() + y4m.frame_bytes()) as u64;
+        let frames = length.saturating_sub(header) / stride;
+        y4m.duration = Some(frames as f64 / y4m.fps);
 
-    pub(crate) fn new(
-        path: &Path,
-        mut reader: impl BufRead + Send + 'static,
-        default_fps: f64,
-    ) -> Result<Self, Error> {
-        // The decoder multiplies and allocates whatever sides the header claims.
-        let mut header = Vec::new();
-        let line = reader.by_ref().take(LONGEST_HEADER).read_until(b'\n', &mut header);
-        line.map_err(|cause| Error::read(path, cause))?;
-        let text = String::from_utf8_lossy(&header);
-        let side = |tag| {
-            let sides = text.split_whitespace().filter_map(|f| f.strip_prefix(tag)?.parse().ok());
-            sides.max().unwrap_or(1)
+        // Frames with parameters of their own have no fixed stride, and are read through.
+        let first = (first_frame(settings, y4m.fps) as u64).min(frames.saturating_sub(1));
+        let mut starts_frame = |index| {
+            let mut found = [0; FRAME.len()];
+            y4m.reader.seek(SeekFrom::Start(header + index * stride)).is_ok()
+                && y4m.reader.read_exact(&mut found).is_ok()
+                && found == *FRAME
         };
-        claimed_size(path, side('W'), side('H'))?;
-        let matrix = if text.contains("XCOLORRANGE=FULL") { FULL_RANGE } else { STUDIO_RANGE };
-
-        let bytes_read = Arc::default();
-        let reader =
-            Counted { reader: Cursor::new(header).chain(reader), bytes: Arc::clone(&bytes_read) };
-        let decoder = y4m::decode(Box::new(reader) as _).map_err(|cause| explain(path, cause))?;
-        let size = Size::new(decoder.get_width(), decoder.get_height());
-        let rate = decoder.get_framerate();
-        let fps = rate.num as f64 / rate.den as f64;
-        Ok(Self {
-            path: path.into(),
-            decoder,
-            bytes_read,
-            size,
-            matrix,
-            fps: if fps.is_normal() { fps } else { default_fps },
-            next: 0,
-            rows: std::array::from_fn(|_| vec![0; size.width.next_multiple_of(2)]),
-        })
+        let first = if starts_frame(0) && starts_frame(first) { first } else { 0 };
+        y4m.reader.seek(SeekFrom::Start(header + first * stride)).map_err(unreadable)?;
+        y4m.next = first as usize;
+        Ok(y4m)
     }
 }
 
-impl Decoder for Y4m {
-    fn decode(&mut self, frame: &mut FrameBuf) -> Result<Option<Timestamp>, Error> {
-        use Colorspace::*;
-        let (space, before) = (self.decoder.get_colorspace(), self.bytes_read.load(Relaxed));
-        let planes = match self.decoder.read_frame() {
-            Err(y4m::Error::EOF) if self.bytes_read.load(Relaxed) == before => return Ok(None),
-            result => result.map_err(|cause| explain(&self.path, cause))?,
+impl<R: BufRead> Y4m<R> {
+    pub(crate) fn new(path: &Path, mut reader: R, default_fps: f64) -> Result<Self, Error> {
+        let header = read_header(path, &mut reader)?.unwrap_or_default();
+        let header = String::from_utf8_lossy(&header);
+        let tag = |tag| header.split_whitespace().skip(1).find_map(|f| f.strip_prefix(tag));
+        let side = |name| tag(name).and_then(|side| side.parse().ok()).ok_or(malformed(path));
+        let ratio = |name| {
+            let (above, below) = tag(name)?.split_once(':')?;
+            let ratio =
+                f64::from(above.parse::<u32>().ok()?) / f64::from(below.parse::<u32>().ok()?);
+            ratio.is_normal().then_some(ratio)
         };
-        let (format, across, down) = match space {
-            Cmono | Cmono12 => (PixelFormat::Grey, 1, 1),
-            C444 | C444p10 | C444p12 => (PixelFormat::Rgb, 1, 1),
-            C422 | C422p10 | C422p12 => (PixelFormat::Rgb, 2, 1),
-            _ => (PixelFormat::Rgb, 2, 2),
-        };
-        frame.reshape(self.size, format);
-        let (width, depth) = (self.size.width, space.get_bit_depth());
-        let luma_stride = width * space.get_bytes_per_sample();
-        let chroma_stride = width.div_ceil(across) * space.get_bytes_per_sample();
+        let size = claimed_size(path, side('W')?, side('H')?)?;
+        let space = tag('C').unwrap_or("420");
+        let layout = Layout::parse(space)
+            .ok_or_else(|| Error::decode(path, format!("{space:?} is no colour space of Y4M")))?;
+        Ok(Self {
+            path: path.into(),
+            reader,
+            geometry: Geometry { size, pixel_aspect: ratio('A') },
+            layout,
+            matrix: if header.contains("XCOLORRANGE=FULL") { FULL_RANGE } else { STUDIO_RANGE },
+            fps: ratio('F').unwrap_or(default_fps),
+            next: 0,
+            duration: None,
+            samples: Vec::new(),
+            levels: Levels::default(),
+            rows: std::array::from_fn(|_| vec![0; size.width.next_multiple_of(4)]),
+        })
+    }
+
+    /// The bytes in a row, and the rows, of the luma plane and of each of the others.
+    fn planes(&self) -> [(usize, usize); 2] {
+        let (size, sample) = (self.geometry.size, self.layout.depth.div_ceil(8));
+        [(1, 1), self.layout.subsampling].map(|(across, down)| {
+            (size.width.div_ceil(across) * sample, size.height.div_ceil(down))
+        })
+    }
+
+    fn frame_bytes(&self) -> usize {
+        let [luma, other] = self.planes().map(|(stride, rows)| stride * rows);
+        luma + (self.layout.planes - 1) * other
+    }
+
+    fn convert(&mut self, frame: &mut FrameBuf) {
+        let Layout { planes, subsampling: (across, down), depth } = self.layout;
+        if planes == 1 {
+            frame.reshape(self.geometry.size, PixelFormat::Grey);
+            return match depth {
+                8 => frame.bytes_mut().copy_from_slice(&self.samples),
+                _ => self.levels.reduce_bytes(&self.samples, depth, frame.bytes_mut()),
+            };
+        }
+        frame.reshape(self.geometry.size, PixelFormat::Rgb);
+        let [(luma_stride, height), (chroma_stride, chroma_rows)] = self.planes();
+        let (luma_plane, chroma) = self.samples.split_at(luma_stride * height);
+        let (u_plane, v_plane) = chroma.split_at(chroma_stride * chroma_rows);
         let [luma, u, v] = &mut self.rows;
-        dispatch!(InstructionSet::preferred().level(), _simd => for y in 0..self.size.height {
-            let samples = &planes.get_y_plane()[y * luma_stride..][..luma_stride];
-            if format == PixelFormat::Grey {
-                unpack(samples, depth, 1, frame.row_mut(y));
-                continue;
-            }
-            unpack(samples, depth, 1, luma);
-            for (plane, row) in [(planes.get_u_plane(), &mut *u), (planes.get_v_plane(), &mut *v)] {
+        dispatch!(InstructionSet::preferred().level(), _simd => for y in 0..height {
+            unpack(&luma_plane[y * luma_stride..][..luma_stride], depth, 1, luma);
+            for (plane, row) in [(u_plane, &mut *u), (v_plane, &mut *v)] {
                 unpack(&plane[y / down * chroma_stride..][..chroma_stride], depth, across, row);
             }
             to_rgb([luma, u, v], self.matrix, frame.row_mut(y));
         });
+    }
+}
+
+impl<R: BufRead + Send> Decoder for Y4m<R> {
+    fn decode(&mut self, frame: &mut FrameBuf) -> Result<Option<Timestamp>, Error> {
+        let Some(header) = read_header(&self.path, &mut self.reader)? else { return Ok(None) };
+        if !header.starts_with(b"FRAME") {
+            return Err(malformed(&self.path));
+        }
+        // The buffer grows with what is there, not with what the header claims.
+        let bytes = self.frame_bytes();
+        self.samples.clear();
+        let read = self.reader.by_ref().take(bytes as u64).read_to_end(&mut self.samples);
+        if read.map_err(|cause| Error::read(&self.path, cause))? < bytes {
+            return Err(ends_early(&self.path));
+        }
+        self.convert(frame);
         self.next += 1;
         Ok(Some(Timestamp::of_frame(self.next - 1, self.fps)))
     }
 
-    fn original_size(&self) -> Size {
-        self.size
+    fn geometry(&self) -> Geometry {
+        self.geometry
     }
 
     fn duration(&self) -> Option<f64> {
-        let share_read =
-            self.bytes_read.load(Relaxed) as f64 / self.path.metadata().ok()?.len() as f64;
-        Some(self.next as f64 / self.fps / share_read)
+        self.duration
     }
+}
+
+/// The next line, or `None` at the end of the stream.
+fn read_header(path: &Path, reader: &mut impl BufRead) -> Result<Option<Vec<u8>>, Error> {
+    let mut line = Vec::new();
+    let read = reader.take(LONGEST_HEADER).read_until(b'\n', &mut line);
+    match (read.map_err(|cause| Error::read(path, cause))? as u64, line.last()) {
+        (_, None) => Ok(None),
+        (_, Some(b'\n')) => Ok(Some(line)),
+        (LONGEST_HEADER, _) => Err(malformed(path)),
+        _ => Err(ends_early(path)),
+    }
+}
+
+fn malformed(path: &Path) -> Error {
+    Error::decode(path, "a Y4M header is malformed")
+}
+
+fn ends_early(path: &Path) -> Error {
+    Error::truncated(path, "the Y4M stream ends early")
 }
 
 /// Keeps the top 8 bits of each sample, and writes it `repeats` times.
@@ -122,6 +210,7 @@ impl Decoder for Y4m {
 fn unpack(samples: &[u8], depth: usize, repeats: usize, row: &mut [u8]) {
     match (depth, repeats) {
         (8, 1) => row[..samples.len()].copy_from_slice(samples),
+        (8, 4) => row.as_chunks_mut().0.iter_mut().zip(samples).for_each(|(out, &s)| *out = [s; 4]),
         (8, _) => row.as_chunks_mut().0.iter_mut().zip(samples).for_each(|(out, &s)| *out = [s; 2]),
         _ => {
             for (out, &sample) in row.chunks_mut(repeats).zip(samples.as_chunks().0) {
@@ -140,31 +229,5 @@ fn to_rgb([luma, u, v]: [&[u8]; 3], matrix: [i32; 6], row: &mut [u8]) {
         let byte = |level: i32| (level >> 12).clamp(0, 255) as u8;
         let green = luma - u_green * u - v_green * v;
         *pixel = [byte(luma + v_red * v), byte(green), byte(luma + u_blue * u)];
-    }
-}
-
-fn explain(path: &Path, cause: y4m::Error) -> Error {
-    match cause {
-        y4m::Error::EOF => Error::truncated(path, "the Y4M stream ends early"),
-        y4m::Error::IoError(cause) => Error::read(path, cause),
-        y4m::Error::UnknownColorspace => Error::decode(
-            path,
-            "its Y4M colour space is not mono, 420, 422 or 444 of up to 12 bits",
-        ),
-        _ => Error::decode(path, "a Y4M header is malformed"),
-    }
-}
-
-/// Counts bytes, because the decoder reports a clean end and a cut frame alike.
-struct Counted<R> {
-    reader: R,
-    bytes: Arc<AtomicU64>,
-}
-
-impl<R: Read> Read for Counted<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.reader.read(buffer)?;
-        self.bytes.fetch_add(count as u64, Relaxed);
-        Ok(count)
     }
 }

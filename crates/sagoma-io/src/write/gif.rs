@@ -15,6 +15,8 @@ const UNCHANGED: u8 = 255;
 const SAMPLES: usize = 8000;
 /// Hundredths of a second for which a GIF of one frame shows it.
 const LONE_DELAY: u16 = 4;
+/// Browsers and ffmpeg show a frame whose delay is shorter than this for a tenth of a second.
+const SHORTEST_DELAY: i64 = 2;
 
 pub(super) struct Gif {
     encoder: Encoder<BufWriter<File>>,
@@ -44,11 +46,12 @@ impl Gif {
     }
 
     pub(super) fn write(&mut self, frame: &FrameBuf, time: Timestamp) -> io::Result<()> {
-        let hundredths = (time.seconds() * 100.0).round() as i64;
+        let mut hundredths = (time.seconds() * 100.0).round() as i64;
         if let Some((_, since)) = self.waiting {
             if hundredths <= since {
                 return Ok(());
             }
+            hundredths = hundredths.max(since.saturating_add(SHORTEST_DELAY));
             self.delay = hundredths.saturating_sub(since).try_into().unwrap_or(u16::MAX);
             self.flush()?;
         }

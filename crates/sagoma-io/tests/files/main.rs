@@ -1,18 +1,26 @@
 //! Files and streams as users have them.
 
+mod cameras;
 mod clips;
 mod damage;
 mod datasets;
 mod outputs;
+mod pictures;
 #[cfg(target_os = "linux")]
 mod streams;
+mod times;
 mod videos;
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use sagoma_core::{FrameBuf, Mask, PixelFormat, Size, Timestamp};
-use sagoma_io::{Clip, Error, Output, ReadSettings, VideoWriter};
+use sagoma_io::{Arrival, Clip, Error, Feeds, Output, ReadSettings, VideoWriter};
+
+/// Far longer than any step takes, even on a busy machine.
+const DEADLINE: Duration = Duration::from_secs(60);
 
 /// Every frame of a clip, with its time in seconds.
 fn read_with(path: &Path, settings: &ReadSettings) -> Result<Vec<(f64, FrameBuf)>, Error> {
@@ -72,7 +80,31 @@ fn difference(one: &FrameBuf, other: &FrameBuf) -> f64 {
 
 /// Runs ffmpeg in `folder`, with arguments separated by spaces.
 fn ffmpeg(folder: &Path, arguments: &str) {
+    static HAS_FPS_MODE: LazyLock<bool> = LazyLock::new(|| {
+        let help = Command::new("ffmpeg").args(["-h", "long"]).output().unwrap();
+        String::from_utf8_lossy(&help.stdout).contains("-fps_mode")
+    });
+    let arguments =
+        arguments.replace("-fps_mode", if *HAS_FPS_MODE { "-fps_mode" } else { "-vsync" });
     let mut command = Command::new("ffmpeg");
     command.current_dir(folder).args(["-v", "error", "-nostdin", "-y"]).args(arguments.split(' '));
     assert!(command.status().unwrap().success(), "ffmpeg {arguments}");
+}
+
+/// Reads until `pick` takes an arrival.
+fn until<T>(feeds: &mut Feeds, mut pick: impl FnMut(Arrival) -> Option<T>) -> T {
+    let (mut frame, begun) = (FrameBuf::default(), Instant::now());
+    loop {
+        assert!(begun.elapsed() < DEADLINE, "it never arrived");
+        if let Some(picked) = pick(feeds.read(&mut frame).expect("the feeds ended")) {
+            return picked;
+        }
+    }
+}
+
+fn next_time(feeds: &mut Feeds, wanted: usize) -> f64 {
+    until(feeds, |arrival| match arrival {
+        Arrival::Frame { camera, time, .. } if camera == wanted => Some(time.seconds()),
+        _ => None,
+    })
 }

@@ -3,15 +3,11 @@
 use std::net::TcpListener;
 use std::process::{Child, Stdio};
 use std::thread::sleep;
-use std::time::{Duration, Instant};
 
-use sagoma_io::{Arrival, FeedSettings, Feeds, Source};
+use sagoma_io::{FeedSettings, Source};
 use tempfile::tempdir;
 
 use super::*;
-
-/// Far longer than any step takes, even on a busy machine.
-const DEADLINE: Duration = Duration::from_secs(30);
 
 fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
@@ -51,24 +47,6 @@ impl Drop for Server {
     }
 }
 
-/// Reads until `pick` takes an arrival.
-fn until<T>(feeds: &mut Feeds, mut pick: impl FnMut(Arrival) -> Option<T>) -> T {
-    let (mut frame, begun) = (FrameBuf::default(), Instant::now());
-    loop {
-        assert!(begun.elapsed() < DEADLINE, "it never arrived");
-        if let Some(picked) = pick(feeds.read(&mut frame).expect("the feeds ended")) {
-            return picked;
-        }
-    }
-}
-
-fn next_time(feeds: &mut Feeds, wanted: usize) -> f64 {
-    until(feeds, |arrival| match arrival {
-        Arrival::Frame { camera, time, .. } if camera == wanted => Some(time.seconds()),
-        _ => None,
-    })
-}
-
 fn next_loss(feeds: &mut Feeds) -> (usize, String) {
     until(feeds, |arrival| match arrival {
         Arrival::Lost { camera, cause } => Some((camera, format!("{cause} {cause:?}"))),
@@ -76,13 +54,11 @@ fn next_loss(feeds: &mut Feeds) -> (usize, String) {
     })
 }
 
+/// The connections that the server on `port` has accepted, and whose client is still there.
 fn clients_of(port: u16) -> usize {
-    let address = format!("@127.0.0.1:{port}/");
-    let commands = std::fs::read_dir("/proc")
-        .unwrap()
-        .flatten()
-        .map(|p| std::fs::read(p.path().join("cmdline")));
-    commands.flatten().filter(|line| String::from_utf8_lossy(line).contains(&address)).count()
+    let table = std::fs::read_to_string("/proc/net/tcp").unwrap();
+    let rows = table.lines().map(|row| row.split_whitespace().collect::<Vec<_>>());
+    rows.filter(|row| row[1].ends_with(&format!(":{port:04X}")) && row[3] == "01").count()
 }
 
 #[test]
@@ -135,7 +111,11 @@ fn a_camera_that_drops_out_comes_back_while_the_other_goes_on() {
     assert!(next_time(&mut feeds, 0) > outage, "time goes on through the outage");
     assert_eq!(ports.map(clients_of), [1, 1]);
     drop(feeds);
-    assert_eq!(ports.map(clients_of), [0, 0]);
+    let begun = Instant::now();
+    while ports.map(clients_of) != [0, 0] {
+        assert!(begun.elapsed() < DEADLINE, "a connection outlives its reader");
+        sleep(Duration::from_millis(10));
+    }
 }
 
 #[test]
