@@ -79,12 +79,15 @@ pub(crate) struct Seeing {
     /// Never see anyone in this part of the frame, given in shares from 0 to 1; may be repeated
     #[arg(long, value_name = "LEFT,TOP,RIGHT,BOTTOM", value_parser = region, conflicts_with = "chroma_key")]
     ignore_region: Vec<Region>,
-    /// Frames a second of folders of images
+    /// Frames a second of sources that state no rate, such as folders of images
     #[arg(long, value_parser = within(0.001, 1e4), default_value_t = ReadSettings::default().fps)]
     fps: f64,
     /// Scale frames down until their shorter side is this long; 0 never scales
     #[arg(long, value_name = "PIXELS", default_value_t = ReadSettings::default().working_size)]
     working_size: usize,
+    /// Decode in hardware: auto, or one of the methods that `ffmpeg -hwaccels` lists
+    #[arg(long, value_name = "METHOD")]
+    hwaccel: Option<String>,
     #[command(flatten)]
     overrides: Overrides,
 }
@@ -104,6 +107,7 @@ impl Seeing {
             fps: self.fps,
             working_size: self.working_size,
             threads,
+            hwaccel: self.hwaccel.clone(),
             ..Default::default()
         }
     }

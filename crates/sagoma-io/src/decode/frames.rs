@@ -70,7 +70,10 @@ impl Frames {
         let read = if sent.pixel_format == "gray16le" {
             self.deep.resize(2 * size.area(), 0);
             let read = self.pixels.read_exact(&mut self.deep);
-            read.map(|()| self.levels.reduce_bytes(&self.deep, 16, frame.bytes_mut()))
+            // As in `gray10le`. ffmpeg has widened the samples.
+            let depth = stored.pixel_format.trim_matches(char::is_alphabetic).parse().ok();
+            let depth = depth.filter(|depth| (9..16).contains(depth)).unwrap_or(16);
+            read.map(|()| self.levels.reduce_bytes(&self.deep, depth, 0, frame.bytes_mut()))
         } else {
             self.pixels.read_exact(frame.bytes_mut())
         };

@@ -99,7 +99,7 @@ fn read_picture(path: &Path, levels: &mut Levels) -> Result<(FrameBuf, Option<f6
     let deep = deep > image.color().channel_count();
     let mut reduce = |samples: Vec<u16>| {
         let mut bytes = vec![0; samples.len()];
-        levels.reduce(&samples, &mut bytes);
+        levels.reduce(&samples, 16, &mut bytes);
         bytes
     };
     let (pixels, format) = match (colour, deep) {

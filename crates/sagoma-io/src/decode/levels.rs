@@ -11,13 +11,15 @@ const FULL: RangeInclusive<u16> = 0..=u16::MAX;
 const LOW_BYTE: RangeInclusive<u16> = 0..=255;
 /// A scene that spans more levels than this has 32 in the top byte, and is left as it is.
 const NARROW: u16 = 8192;
-/// A narrower window would turn the noise of an empty, even scene into its contrast.
+/// A narrower window would turn the noise of an empty, even scene into its contrast. Nor is a
+/// window so narrow that it has fewer than 256 of the source's levels.
 const NARROWEST: u16 = 1024;
 /// About this many samples are looked at.
 const SAMPLES: usize = 4096;
 /// One sample in this many, at either end, may be a dead pixel.
 const OUTLIERS: usize = 200;
-/// The scene has left the window when more than one sample in this many is outside.
+/// A scene of a wide range has left the window when one sample in this many is outside. A narrow
+/// one has only when half are, since a warm person near the camera is not a new scene.
 const CLIPPED: usize = 8;
 
 #[derive(Default)]
@@ -27,19 +29,26 @@ pub(super) struct Levels {
 }
 
 impl Levels {
-    /// [`reduce`](Self::reduce) for little-endian samples of `depth` bits.
-    pub(super) fn reduce_bytes(&mut self, bytes: &[u8], depth: usize, out: &mut [u8]) {
+    /// [`reduce`](Self::reduce) for little-endian samples, whose top `unused` bits are 0.
+    pub(super) fn reduce_bytes(
+        &mut self,
+        bytes: &[u8],
+        depth: usize,
+        unused: usize,
+        out: &mut [u8],
+    ) {
         let mut samples = std::mem::take(&mut self.widened);
         samples.clear();
-        let widen = |&sample| u16::from_le_bytes(sample) << (16 - depth);
+        let widen = |&sample| u16::from_le_bytes(sample) << unused;
         samples.extend(bytes.as_chunks().0.iter().map(widen));
-        self.reduce(&samples, out);
+        self.reduce(&samples, depth, out);
         self.widened = samples;
     }
 
-    /// Fills `out` with a byte for each of `samples`, of which there is at least one.
-    pub(super) fn reduce(&mut self, samples: &[u16], out: &mut [u8]) {
-        let window = self.window_for(samples);
+    /// Fills `out` with a byte for each of `samples`, of which there is at least one. They come
+    /// from a source of `depth` bits, from 9 to 16.
+    pub(super) fn reduce(&mut self, samples: &[u16], depth: usize, out: &mut [u8]) {
+        let window = self.window_for(samples, NARROWEST.max(256 << (16 - depth)));
         let (low, width) = (*window.start(), u32::from(window.end() - window.start()));
         let gain = (256 << 16) / (width + 1);
         for (out, &sample) in out.iter_mut().zip(samples) {
@@ -47,13 +56,13 @@ impl Levels {
         }
     }
 
-    fn window_for(&mut self, samples: &[u16]) -> RangeInclusive<u16> {
+    fn window_for(&mut self, samples: &[u16], narrowest: u16) -> RangeInclusive<u16> {
         // An odd step seldom falls on the same columns in every row.
         let mut some: Vec<_> = samples.iter().step_by((samples.len() / SAMPLES) | 1).collect();
-        let outside = |window: &RangeInclusive<u16>| {
+        let outside = self.window.as_ref().map_or(usize::MAX, |window| {
             some.iter().filter(|&&sample| *sample != 0 && !window.contains(sample)).count()
-        };
-        if let Some(window) = self.window.clone().filter(|w| outside(w) <= some.len() / CLIPPED) {
+        });
+        if let Some(window) = self.window.clone().filter(|_| outside <= some.len() / CLIPPED) {
             return window;
         }
         some.sort_unstable();
@@ -63,13 +72,15 @@ impl Levels {
             // A black or a white frame says nothing of the scene.
             return if high == 0 { LOW_BYTE } else { FULL };
         }
-        let window = if LOW_BYTE.contains(&high) {
-            LOW_BYTE
-        } else if high - low > NARROW {
+        let window = if high - low > NARROW {
             FULL
+        } else if let Some(window) = self.window.clone().filter(|_| outside <= some.len() / 2) {
+            window
+        } else if LOW_BYTE.contains(&high) {
+            LOW_BYTE
         } else {
             // With room on both sides for whoever walks in.
-            let width = (2 * (high - low)).max(NARROWEST);
+            let width = (2 * (high - low)).max(narrowest);
             let start = low.midpoint(high).saturating_sub(width / 2).min(u16::MAX - width);
             start..=start + width
         };
@@ -84,7 +95,7 @@ mod tests {
     fn reduce(levels: &mut Levels, samples: impl Iterator<Item = u16>) -> Vec<u8> {
         let samples: Vec<_> = samples.collect();
         let mut out = vec![0; samples.len()];
-        levels.reduce(&samples, &mut out);
+        levels.reduce(&samples, 16, &mut out);
         out
     }
 

@@ -65,7 +65,7 @@ impl Log {
             self.start = field(&text, "start:").and_then(|start| start.parse().ok());
         } else if level == Level::Info {
             self.mjpeg |= text.contains(": Video: mjpeg");
-        } else if level == Level::Error && !component.ends_with("rawvideo") {
+        } else if level == Level::Error && !(self.has_frames && component.ends_with("rawvideo")) {
             // The muxer of our own output objects to faulty timestamps, which it does not store.
             self.since_error = self.has_frames.then_some(0);
             self.first_error.get_or_insert(text);

@@ -140,7 +140,7 @@ impl<R: BufRead> Y4m<R> {
             frame.reshape(self.geometry.size, PixelFormat::Grey);
             return match depth {
                 8 => frame.bytes_mut().copy_from_slice(&self.samples),
-                _ => self.levels.reduce_bytes(&self.samples, depth, frame.bytes_mut()),
+                _ => self.levels.reduce_bytes(&self.samples, depth, 16 - depth, frame.bytes_mut()),
             };
         }
         frame.reshape(self.geometry.size, PixelFormat::Rgb);

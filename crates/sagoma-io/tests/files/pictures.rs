@@ -112,10 +112,10 @@ fn thermal(step: usize) -> ImageBuffer<Luma<u16>, Vec<u16>> {
     })
 }
 
-fn assert_shows_the_disc(path: &Path) {
+fn assert_shows_the_disc(path: &Path, contrast: u8) {
     let frames = read(path);
     let changed = Mask::from_fn(SIZE, |x, y| {
-        frames[0].1.view().row(y)[x].abs_diff(frames[2].1.view().row(y)[x]) > 40
+        frames[0].1.view().row(y)[x].abs_diff(frames[2].1.view().row(y)[x]) > contrast
     });
     assert_eq!(changed, disc(SIZE, 2), "{path:?}");
 }
@@ -124,15 +124,16 @@ fn assert_shows_the_disc(path: &Path) {
 fn deep_frames_of_a_narrow_range_show_the_person() {
     let folder = tempdir().unwrap();
     (0..3).for_each(|step| thermal(step).save(folder.path().join(format!("{step}.png"))).unwrap());
-    assert_shows_the_disc(folder.path());
-    for depth in [10, 16] {
+    assert_shows_the_disc(folder.path(), 80);
+    // Of 10 bits, 2% are 20 levels.
+    for (depth, contrast) in [(10, 15), (16, 80)] {
         let mut bytes = format!("YUV4MPEG2 W64 H48 F25:1 Cmono{depth}\n").into_bytes();
         for step in 0..3 {
             bytes.extend(b"FRAME\n");
             bytes.extend(thermal(step).iter().flat_map(|v| (v >> (16 - depth)).to_le_bytes()));
         }
         fs::write(folder.path().join("a.y4m"), bytes).unwrap();
-        assert_shows_the_disc(&folder.path().join("a.y4m"));
+        assert_shows_the_disc(&folder.path().join("a.y4m"), contrast);
     }
 }
 
@@ -142,7 +143,7 @@ fn deep_video_of_a_narrow_range_shows_the_person() {
     let folder = tempdir().unwrap();
     (0..3).for_each(|step| thermal(step).save(folder.path().join(format!("{step}.png"))).unwrap());
     ffmpeg(folder.path(), "-i %d.png -c:v ffv1 a.mkv");
-    assert_shows_the_disc(&folder.path().join("a.mkv"));
+    assert_shows_the_disc(&folder.path().join("a.mkv"), 80);
 }
 
 #[test]

@@ -33,7 +33,9 @@ impl Server {
         let server = Self(command.stdout(Stdio::null()).spawn().unwrap());
         // It serves one client, so the table of sockets is asked rather than the server.
         let (listening, begun) = (format!(":{port:04X} 00000000:0000 0A"), Instant::now());
-        while !std::fs::read_to_string("/proc/net/tcp").unwrap().contains(&listening) {
+        while !std::fs::read_to_string("/proc/net/tcp").unwrap().contains(&listening)
+            && clients_of(port) == 0
+        {
             assert!(begun.elapsed() < DEADLINE, "the server did not start");
             sleep(Duration::from_millis(10));
         }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use sagoma::core::Error::{FormatMismatch, SizeMismatch};
 use sagoma::io::{Arrival, FeedSettings, Feeds, MAX_CAMERAS, Source};
-use sagoma::{Error, FrameBuf, Watcher};
+use sagoma::{Error, FrameBuf, Timestamp, Watcher};
 
 use self::record::Record;
 use crate::console::{Closed, Console};
@@ -62,7 +62,7 @@ impl Watch {
         }
         let read = self.seeing.reading_within(&self.span)?;
         let model = self.seeing.model(&self.model, self.fusing.fusion, sources.len())?;
-        let mut watcher = model.watcher(sources.len())?;
+        let mut watcher = model.watcher(sources.len())?.with_origin(Timestamp::ZERO);
         interrupt::listen()?;
         let mut feeds = Feeds::open(
             &sources,
@@ -109,7 +109,6 @@ fn follow(
                 let events = pushed.with_context(|| source.to_string())?;
                 record.frame(watcher, camera, &frame, time, original_size)?;
                 record.events(events)?;
-                console.reach(time);
             }
             Arrival::Lost { camera, cause } => {
                 console.warn(format_args!("{cause}; reconnecting"));

@@ -19,7 +19,7 @@ pub(super) struct Record<'a> {
     cameras: Vec<Camera>,
     files: Vec<EventWriter>,
     scoring: Option<Scoring>,
-    /// The time of the first frame, from which events count.
+    /// The time of the first frame.
     origin: Option<Timestamp>,
     now: f64,
     events: usize,
@@ -103,7 +103,9 @@ impl<'a> Record<'a> {
     ) -> Result<()> {
         let camera = &mut self.cameras[index];
         (camera.frames, camera.sizes) = (camera.frames + 1, (frame.size(), original_size));
-        let seconds = time.seconds_since(*self.origin.get_or_insert(time));
+        let seconds = time.seconds();
+        let origin = *self.origin.get_or_insert(time);
+        self.console.reach(Timestamp::from_seconds(time.seconds_since(origin)));
         self.now = self.now.max(seconds);
         if let Some(scoring) = &mut self.scoring {
             scoring.frames.push(self.now);
@@ -170,7 +172,8 @@ impl<'a> Record<'a> {
 
     /// Completes every output, even if one of them fails, and prints the totals.
     pub(super) fn finish(self, dropped: &[u64], elapsed: Duration) -> Result<()> {
-        let Self { console, cameras, files, scoring, now, events, .. } = self;
+        let Self { console, cameras, files, scoring, origin, now, events, .. } = self;
+        let now = now - origin.map_or(0.0, Timestamp::seconds);
         let frames: usize = cameras.iter().map(|camera| camera.frames).sum();
         let videos = cameras
             .into_iter()
@@ -232,7 +235,11 @@ impl Scoring {
             (watch.span.start.unwrap_or(0.0), watch.span.end.unwrap_or(f64::INFINITY));
         let truth = events.iter().filter(|event| event.is_in(source)).filter_map(|event| {
             let (start, end) = event.within(first, last)?;
-            Some(Annotation { action: event.action.clone(), start, end })
+            Some(Annotation {
+                action: event.action.clone(),
+                start: first + start,
+                end: first + end,
+            })
         });
         Ok(Self { truth: truth.collect(), ..Self::default() })
     }
