@@ -75,3 +75,15 @@ pub struct Timed<T> {
     /// What.
     pub value: T,
 }
+
+impl<T> Timed<T> {
+    /// The same moment, with the value borrowed.
+    pub fn as_ref(&self) -> Timed<&T> {
+        Timed { time: self.time, value: &self.value }
+    }
+
+    /// The same moment, with another value.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Timed<U> {
+        Timed { time: self.time, value: change(self.value) }
+    }
+}

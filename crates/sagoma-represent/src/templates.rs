@@ -13,6 +13,8 @@
 
 mod accumulator;
 mod alignment;
+mod boxes;
+mod curves;
 mod features;
 mod histogram;
 #[cfg(test)]
@@ -22,6 +24,8 @@ mod visualise;
 use fearless_simd::dispatch;
 use sagoma_core::{Descriptor, FrameBuf, InstructionSet, Sighting, Timed};
 
+pub use boxes::{BoxFeatures, BoxTemplates};
+pub use curves::{BodyCurves, BodyState};
 pub use features::Glimpse;
 
 use accumulator::Accumulator;
@@ -167,7 +171,12 @@ impl MotionTemplates {
         (descriptor.len() == Self::LENGTH).then(|| visualise::draw(descriptor))
     }
 
-    fn describe_with(set: InstructionSet, window: &[Timed<Glimpse>]) -> Option<Vec<f32>> {
+    /// [`Descriptor::describe`], for features that are kept inside others.
+    pub fn describe_borrowed(window: &[Timed<&Glimpse>]) -> Option<Vec<f32>> {
+        Self::describe_with(InstructionSet::preferred(), window)
+    }
+
+    fn describe_with(set: InstructionSet, window: &[Timed<&Glimpse>]) -> Option<Vec<f32>> {
         let alignment = Alignment::new(window)?;
         let accumulator: Accumulator =
             dispatch!(set.level(), simd => accumulator::accumulate(simd, window, &alignment));
@@ -201,6 +210,6 @@ impl Descriptor for MotionTemplates {
 
     /// `None` for fewer than two frames.
     fn describe(&self, window: &[Timed<Glimpse>]) -> Option<Vec<f32>> {
-        Self::describe_with(InstructionSet::preferred(), window)
+        Self::describe_borrowed(&Vec::from_iter(window.iter().map(Timed::as_ref)))
     }
 }

@@ -35,7 +35,10 @@ pub use pipeline::{
     VectorDescriptor,
 };
 pub use som::{Pooling, SomRecogniser, SomSettings, StoredSom};
-pub use templates::{StoredTemplates, TemplatesRecogniser, TemplatesSettings};
+pub use templates::{
+    Block, BlockDescriptor, BlockFeatures, Blocks, StoredTemplates, TemplatesRecogniser,
+    TemplatesSettings,
+};
 pub use vector::{FeatureVector, MeanRow};
 
 use crate::Error;

@@ -56,7 +56,7 @@ impl Accumulator {
 #[simd]
 pub(super) fn accumulate<S: Simd>(
     simd: S,
-    window: &[Timed<Glimpse>],
+    window: &[Timed<&Glimpse>],
     alignment: &Alignment,
 ) -> Accumulator {
     let mut accumulator = Accumulator(vec![Grid::EMPTY; FRAME_DIFFERENCE + 1]);

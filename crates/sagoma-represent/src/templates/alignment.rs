@@ -50,7 +50,7 @@ pub(super) struct FrameAlignment {
 }
 
 impl Alignment {
-    pub(super) fn new(window: &[Timed<Glimpse>]) -> Option<Self> {
+    pub(super) fn new(window: &[Timed<&Glimpse>]) -> Option<Self> {
         let all_features = || window.iter().map(|frame| &frame.value);
         if window.len() < 2 || all_features().all(|features| features.silhouette.is_empty()) {
             return None;
@@ -150,7 +150,7 @@ fn local_linear_fit(
 }
 
 /// The centroid of the flow in the stabilised square, from its middle, and the radius of gyration.
-fn moving_parts(window: &[Timed<Glimpse>], frames: &[FrameAlignment]) -> (Point, f32) {
+fn moving_parts(window: &[Timed<&Glimpse>], frames: &[FrameAlignment]) -> (Point, f32) {
     let mut sums = [f32::MIN_POSITIVE, 0.0, 0.0, 0.0];
     for (frame, aligned) in window.iter().zip(frames) {
         for vector in &frame.value.flow {

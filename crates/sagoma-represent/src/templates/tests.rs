@@ -72,7 +72,11 @@ fn the_partners_mirror_the_video() {
 fn every_instruction_set_gives_the_same_descriptor() {
     let window = features_of(&raise(12, true, |x, y| (x, y)), 25.0);
     for set in InstructionSet::available() {
-        assert_eq!(MotionTemplates::describe_with(set, &window), MotionTemplates.describe(&window));
+        let borrowed = Vec::from_iter(window.iter().map(Timed::as_ref));
+        assert_eq!(
+            MotionTemplates::describe_with(set, &borrowed),
+            MotionTemplates.describe(&window)
+        );
     }
 }
 

@@ -1,13 +1,23 @@
-//! The default method: [`MotionTemplates`] with kernel ridge regression.
+//! The default method: blocks of descriptors, each with a kernel ridge regression, fused by weight.
 
-use ndarray::{Array1, Array2, Axis, aview1};
-use sagoma_learn::{Mirror, Response, Ridge, RidgeParams, RidgeParts};
+mod blocks;
+mod fusion;
+mod stored;
+mod task;
+
+use ndarray::{Axis, aview1};
+use sagoma_learn::{Mirror, Response, Ridge, RidgeParams};
 use sagoma_represent::MotionTemplates;
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 
-use super::{Extent, HeldOut, Lesson, Method, Picture, Recogniser, Verdict, test_by_refitting};
+pub use blocks::{Block, BlockDescriptor, BlockFeatures, Blocks};
+pub use stored::StoredTemplates;
+
+use super::{Extent, HeldOut, Lesson, Method, Picture, Recogniser, Verdict};
 use crate::Error;
+use crate::corpus::distinct;
+use stored::StoredRidge;
+use task::Task;
 
 /// A view's score gains this share of those of the views within [`NEAR_DEGREES`], since a wrong
 /// guess that is close is better than one that is not.
@@ -41,134 +51,75 @@ impl Default for TemplatesSettings {
 /// The default method, fitted.
 #[derive(Clone, Debug)]
 pub struct TemplatesRecogniser {
-    actions: Ridge,
+    /// Its blocks, with the templates first. The next two lists run in step with them.
+    descriptor: BlockDescriptor,
+    regressions: Vec<Ridge>,
+    weights: Vec<f32>,
+    classes: usize,
     /// Names the view, given the angle of each.
     views: Option<(Ridge, Vec<usize>)>,
 }
 
-/// Samples for one [`Ridge`].
-#[derive(Default)]
-struct Task {
-    cells: Vec<f32>,
-    labels: Vec<usize>,
-    groups: Vec<usize>,
-}
-
-impl Task {
-    fn push(&mut self, sample: impl Iterator<Item = f32>, label: usize, group: usize) {
-        self.cells.extend(sample);
-        self.labels.push(label);
-        self.groups.push(group);
-    }
-
-    fn actions(lesson: &Lesson<'_, Vec<f32>>) -> Self {
-        let mut task = Self::default();
-        task.cells.reserve(lesson.samples.len() * MotionTemplates::LENGTH);
-        for (i, sample) in lesson.samples.iter().enumerate() {
-            task.push(sample.iter().copied(), lesson.labels[i], lesson.groups[i]);
-        }
-        task
-    }
-
-    /// The samples that have a view, in order, and then their mirror images wherever the opposite
-    /// angle is a view too and there is `room`.
-    fn views(lesson: &Lesson<'_, Vec<f32>>, room: usize) -> Self {
-        let (mut task, partners) = (Self::default(), MotionTemplates::mirror_partners());
-        let viewed = || (0..lesson.samples.len()).filter_map(|i| Some((i, lesson.view_labels[i]?)));
-        for (i, view) in viewed() {
-            task.push(lesson.samples[i].iter().copied(), view, lesson.groups[i]);
-        }
-        for (i, view) in viewed().take(room.saturating_sub(task.labels.len())) {
-            if let Ok(opposite) = lesson.angles.binary_search(&((360 - lesson.angles[view]) % 360))
-            {
-                let mirrored = partners.iter().map(|&partner| lesson.samples[i][partner]);
-                task.push(mirrored, opposite, lesson.groups[i]);
-            }
-        }
-        task
-    }
-
-    fn samples(&self) -> Result<ndarray::ArrayView2<'_, f32>, Error> {
-        let shape = (self.labels.len(), MotionTemplates::LENGTH);
-        aview1(&self.cells).into_shape_with_order(shape).map_err(|error| Error::Other(error.into()))
-    }
-
-    fn train(&self, params: &RidgeParams) -> Result<Ridge, Error> {
-        Ok(params.train_in_groups(self.samples()?, &self.labels, &self.groups)?)
-    }
-
-    fn train_and_test(
-        &self,
-        params: &RidgeParams,
-    ) -> Result<(Ridge, Vec<Option<Response>>), Error> {
-        Ok(params.train_and_test(self.samples()?, &self.labels, &self.groups)?)
-    }
-}
-
 impl TemplatesSettings {
-    /// For the actions, and for the views.
-    fn params(&self, lesson: &Lesson<'_, Vec<f32>>) -> [RidgeParams; 2] {
-        let (Self { regularisation, locality, .. }, seed) = (self.clone(), lesson.seed);
+    fn params(&self, lesson: &Lesson<'_, Blocks>, partners: Option<Vec<usize>>) -> RidgeParams {
         let landmarks = match lesson.extent {
             Extent::Clips => self.landmarks,
             Extent::Windows => self.window_landmarks.max(lesson.classes),
         };
-        [Some(self.mirror), None].map(|likeness| RidgeParams {
-            regularisation,
-            locality,
-            landmarks,
-            seed,
-            mirror: likeness.map(mirror),
-        })
+        let mirror = partners.map(|partners| Mirror { partners, likeness: self.mirror });
+        let Self { regularisation, locality, .. } = *self;
+        RidgeParams { regularisation, locality, landmarks, seed: lesson.seed, mirror }
     }
-}
-
-fn mirror(likeness: f32) -> Mirror {
-    Mirror { partners: MotionTemplates::mirror_partners(), likeness }
 }
 
 impl Method for TemplatesSettings {
     type Recogniser = TemplatesRecogniser;
 
-    fn descriptor(&self) -> Result<MotionTemplates, Error> {
-        Ok(MotionTemplates)
+    fn descriptor(&self) -> Result<BlockDescriptor, Error> {
+        Ok(BlockDescriptor { blocks: Block::ALL.into() })
     }
 
-    fn fit(&self, lesson: &Lesson<'_, Vec<f32>>) -> Result<TemplatesRecogniser, Error> {
-        let [for_actions, for_views] = self.params(lesson);
-        let actions = Task::actions(lesson).train(&for_actions)?;
-        let views =
-            (lesson.views > 0).then(|| Task::views(lesson, for_views.landmarks).train(&for_views));
-        Ok(TemplatesRecogniser {
-            actions,
-            views: views.transpose()?.zip(Some(lesson.angles.clone())),
-        })
+    /// The blocks' weights need the held-out samples, so this is no quicker than testing too.
+    fn fit(&self, lesson: &Lesson<'_, Blocks>) -> Result<TemplatesRecogniser, Error> {
+        Ok(self.fit_and_test(lesson)?.0)
     }
 
     fn fit_and_test(
         &self,
-        lesson: &Lesson<'_, Vec<f32>>,
+        lesson: &Lesson<'_, Blocks>,
     ) -> Result<(TemplatesRecogniser, HeldOut), Error> {
-        let [for_actions, for_views] = self.params(lesson);
-        if lesson.samples.len() > for_actions.landmarks {
-            return Ok((self.fit(lesson)?, test_by_refitting(self, lesson)?));
+        let (count, classes) = (lesson.samples.len(), lesson.classes);
+        let (mut blocks, mut regressions, mut by_sample) =
+            (Vec::new(), Vec::new(), vec![Vec::new(); count]);
+        for block in Block::ALL {
+            let task = Task::actions(lesson, block);
+            if block == Block::Templates || task.teaches() {
+                let (ridge, responses) =
+                    task.train_and_test(&self.params(lesson, block.mirror_partners()), count)?;
+                by_sample.iter_mut().zip(responses).for_each(|(own, response)| own.push(response));
+                blocks.push(block);
+                regressions.push(ridge);
+            }
         }
-        let (actions, responses) = Task::actions(lesson).train_and_test(&for_actions)?;
-        let (mut views, mut view_responses) = (None, Vec::new());
+        let priors = Vec::from_iter(blocks.iter().map(|block| block.prior_weight()));
+        let independent = distinct(lesson.groups.iter().zip(&lesson.labels)).len();
+        let weights = fusion::fit_weights(&by_sample, &lesson.labels, &priors, independent);
+
+        let (mut views, mut view_responses) = (None, vec![None; count]);
         if lesson.views > 0 {
+            let params = self.params(lesson, None);
             let (ridge, responses) =
-                Task::views(lesson, for_views.landmarks).train_and_test(&for_views)?;
+                Task::views(lesson, params.landmarks).train_and_test(&params, count)?;
             (views, view_responses) = (Some((ridge, lesson.angles.clone())), responses);
         }
-        let mut view_responses = view_responses.into_iter();
-        let verdict = |(response, view): (Option<Response>, &Option<usize>)| {
-            let seen = view.and_then(|_| view_responses.next()?);
-            let Response { scores, strangeness } = response?;
+        let verdict = |(responses, seen): (&Vec<_>, Option<Response>)| {
+            let Response { scores, strangeness } = fusion::fuse(responses, &weights, classes)?;
             let view = seen.and_then(|seen| likeliest_view(&seen, &lesson.angles));
             Some(Verdict { scores, strangeness, view })
         };
-        let held_out = responses.into_iter().zip(&lesson.view_labels).map(verdict).collect();
-        Ok((TemplatesRecogniser { actions, views }, held_out))
+        let held_out = by_sample.iter().zip(view_responses).map(verdict).collect();
+        let descriptor = BlockDescriptor { blocks };
+        Ok((TemplatesRecogniser { descriptor, regressions, weights, classes, views }, held_out))
     }
 }
 
@@ -184,46 +135,62 @@ fn likeliest_view(response: &Response, angles: &[usize]) -> Option<usize> {
     angles.iter().map(pooled).collect::<sagoma_core::Scores>().best()
 }
 
+fn respond(ridge: &Ridge, values: Option<&[f32]>) -> Result<Option<Response>, Error> {
+    let responses = values.map(|values| ridge.responses(aview1(values).insert_axis(Axis(0))));
+    Ok(responses.transpose()?.and_then(|mut one| one.pop()))
+}
+
 impl Recogniser for TemplatesRecogniser {
     const NAME: &'static str = "templates";
     const READS_BOXES: bool = true;
     const FAMILIAR: f32 = 1.0;
-    type Descriptor = MotionTemplates;
+    type Descriptor = BlockDescriptor;
     type Stored = StoredTemplates;
 
-    fn descriptor(&self) -> &MotionTemplates {
-        &MotionTemplates
+    fn descriptor(&self) -> &BlockDescriptor {
+        &self.descriptor
     }
 
-    fn judge(&self, sample: &Vec<f32>) -> Result<Verdict, Error> {
-        let respond = |ridge: &Ridge| {
-            ridge.responses(aview1(sample).insert_axis(Axis(0))).map(|mut one| one.remove(0))
-        };
-        let Response { scores, strangeness } = respond(&self.actions)?;
+    fn judge(&self, sample: &Blocks) -> Result<Verdict, Error> {
+        let blocks = self.descriptor.blocks.iter().zip(&self.regressions);
+        let responses = blocks.map(|(&block, ridge)| respond(ridge, sample.get(block)));
+        let fused =
+            fusion::fuse(&responses.collect::<Result<Vec<_>, _>>()?, &self.weights, self.classes);
+        let Response { scores, strangeness } = fused
+            .ok_or_else(|| Error::Other("the sample has none of the model's blocks".into()))?;
         let view = match &self.views {
-            Some((ridge, angles)) => likeliest_view(&respond(ridge)?, angles),
+            Some((ridge, angles)) => respond(ridge, sample.get(Block::Templates))?
+                .and_then(|seen| likeliest_view(&seen, angles)),
             None => None,
         };
         Ok(Verdict { scores, strangeness, view })
     }
 
-    fn export(&self, sample: &Vec<f32>) -> Result<Vec<f32>, Error> {
-        Ok(sample.clone())
+    /// The model's blocks in order, with zeros for one that the sample lacks.
+    fn export(&self, sample: &Blocks) -> Result<Vec<f32>, Error> {
+        let values =
+            |&block: &Block| sample.get(block).map_or_else(|| vec![0.0; block.length()], Vec::from);
+        Ok(self.descriptor.blocks.iter().flat_map(values).collect())
     }
 
     fn pictures(&self) -> Vec<Picture> {
         let picture = |class: usize| {
-            let frame = MotionTemplates::picture(self.actions.class_mean(class)?.as_slice()?)?;
+            let frame =
+                MotionTemplates::picture(self.regressions.first()?.class_mean(class)?.as_slice()?)?;
             Some(Picture { kind: "template", class: Some(class), frame })
         };
-        (0..self.actions.classes()).filter_map(picture).collect()
+        (0..self.classes).filter_map(picture).collect()
     }
 
     fn store(&self) -> StoredTemplates {
+        let blocks = self.descriptor.blocks.iter().zip(&self.weights).zip(&self.regressions);
+        let blocks = blocks.map(|((block, &weight), ridge)| {
+            (block.stored_name().into(), weight, StoredRidge::of(ridge))
+        });
         let views = self.views.as_ref().map(|(ridge, angles)| {
             (StoredRidge::of(ridge), angles.iter().map(|&angle| angle as u16).collect())
         });
-        StoredTemplates { actions: StoredRidge::of(&self.actions), views }
+        StoredTemplates { blocks: blocks.collect(), views }
     }
 
     fn restore(stored: StoredTemplates, classes: usize, views: usize) -> Result<Self, Error> {
@@ -232,61 +199,23 @@ impl Recogniser for TemplatesRecogniser {
         if angles.len() != views || angles.iter().any(|&angle| angle >= 360) {
             return Err(Error::damaged("its views do not fit their angles"));
         }
-        let viewer = stored.views.map(|(ridge, _)| ridge.restore(views)).transpose()?;
-        Ok(Self { actions: stored.actions.restore(classes)?, views: viewer.zip(Some(angles)) })
-    }
-}
-
-/// What a model file holds of a [`TemplatesRecogniser`].
-#[derive(Debug, Serialize, Deserialize)]
-pub struct StoredTemplates {
-    actions: StoredRidge,
-    views: Option<(StoredRidge, Vec<u16>)>,
-}
-
-/// [`RidgeParts`], with its matrices in rows.
-#[derive(Debug, Serialize, Deserialize)]
-struct StoredRidge {
-    landmarks: ByteBuf,
-    origin: f32,
-    step: f32,
-    labels: Vec<u32>,
-    likeness: Option<f32>,
-    gamma: f32,
-    weights: Vec<f32>,
-    reach: Vec<f32>,
-}
-
-impl StoredRidge {
-    fn of(ridge: &Ridge) -> Self {
-        let RidgeParts { landmarks, origin, step, labels, mirror, gamma, weights, reach } =
-            ridge.parts();
-        Self {
-            landmarks: ByteBuf::from(landmarks.flatten().to_vec()),
-            origin: *origin,
-            step: *step,
-            labels: labels.iter().map(|&label| label as u32).collect(),
-            likeness: mirror.as_ref().map(|mirror| mirror.likeness),
-            gamma: *gamma,
-            weights: weights.flatten().to_vec(),
-            reach: reach.to_vec(),
+        let (mut blocks, mut weights, mut regressions) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, weight, ridge) in stored.blocks {
+            let block = Block::ALL.into_iter().find(|block| block.stored_name() == name);
+            let block =
+                block.ok_or_else(|| Error::damaged(format!("it has an unknown block `{name}`")))?;
+            blocks.push(block);
+            weights.push(weight);
+            regressions.push(ridge.restore(block, classes)?);
         }
-    }
-
-    fn restore(self, classes: usize) -> Result<Ridge, Error> {
-        let count = self.labels.len();
-        let landmarks =
-            Array2::from_shape_vec((count, MotionTemplates::LENGTH), self.landmarks.into_vec());
-        Ok(Ridge::from_parts(RidgeParts {
-            landmarks: landmarks.map_err(Error::damaged)?,
-            origin: self.origin,
-            step: self.step,
-            labels: self.labels.iter().map(|&label| label as usize).collect(),
-            mirror: self.likeness.map(mirror),
-            gamma: self.gamma,
-            weights: Array2::from_shape_vec((count, classes), self.weights)
-                .map_err(Error::damaged)?,
-            reach: Array1::from(self.reach),
-        })?)
+        if blocks.first() != Some(&Block::Templates)
+            || !weights.iter().all(|w| (1e-6..1e6).contains(w))
+        {
+            return Err(Error::damaged("its blocks lack the templates or their weights"));
+        }
+        let viewer =
+            stored.views.map(|(ridge, _)| ridge.restore(Block::Templates, views)).transpose()?;
+        let (descriptor, views) = (BlockDescriptor { blocks }, viewer.zip(Some(angles)));
+        Ok(Self { descriptor, regressions, weights, classes, views })
     }
 }

@@ -4,7 +4,8 @@ use serde::Deserialize;
 use serde_bytes::ByteBuf;
 
 use super::format2;
-use crate::Error;
+use crate::method::StoredTemplates;
+use crate::{Error, codec};
 
 #[derive(Deserialize)]
 pub(super) struct Body {
@@ -50,7 +51,8 @@ impl Body {
             Some(false) => format2::Kind::Video,
             None => format2::Kind::Several,
         };
-        let (clips, windows, scenes) = (clips.upgrade(), windows.upgrade(), Vec::new());
+        let (clips, windows, scenes) =
+            (clips.upgrade(&method)?, windows.upgrade(&method)?, Vec::new());
         Ok(format2::Body {
             method,
             labels,
@@ -67,10 +69,16 @@ impl Body {
 }
 
 impl Recogniser {
-    fn upgrade(self) -> format2::Recogniser {
+    fn upgrade(self, method: &str) -> Result<format2::Recogniser, Error> {
         let Self { actions, angles, threshold, sharpness, priors, any_view, by_view, parameters } =
             self;
-        format2::Recogniser {
+        let parameters = match method {
+            "templates" => {
+                codec::encode(&StoredTemplates::from_format_1(codec::decode(&parameters)?))?.into()
+            }
+            _ => parameters,
+        };
+        Ok(format2::Recogniser {
             actions,
             angles,
             threshold,
@@ -80,6 +88,6 @@ impl Recogniser {
             by_view,
             revision: 1,
             parameters,
-        }
+        })
     }
 }

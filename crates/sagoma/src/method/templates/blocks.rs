@@ -1,0 +1,122 @@
+//! The blocks of the default method's descriptor. Each has a regression of its own.
+
+use sagoma_core::{Descriptor, Sighting, Skeleton, Timed};
+use sagoma_represent::{
+    BodyCurves, BodyState, BoxFeatures, BoxTemplates, Glimpse, MotionTemplates,
+};
+use serde::{Deserialize, Serialize};
+
+/// One part of the default method's descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Block {
+    /// [`MotionTemplates`], which every sample has.
+    Templates,
+    /// [`BodyCurves`].
+    Curves,
+    /// [`BoxTemplates`], for people of whom only a box is known.
+    Boxes,
+}
+
+impl Block {
+    pub(super) const ALL: [Self; 3] = [Self::Templates, Self::Curves, Self::Boxes];
+
+    /// Its name and its revision in a model file. A change to what a block computes is a new block.
+    pub(super) const fn stored_name(self) -> &'static str {
+        match self {
+            Self::Templates => "templates/1",
+            Self::Curves => "curves/1",
+            Self::Boxes => "boxes/1",
+        }
+    }
+
+    /// The number of its values.
+    pub const fn length(self) -> usize {
+        match self {
+            Self::Templates => MotionTemplates::LENGTH,
+            Self::Curves => BodyCurves::LENGTH,
+            Self::Boxes => BoxTemplates::LENGTH,
+        }
+    }
+
+    /// For each value, the one that a mirror swaps it with; `None` if a mirror changes nothing.
+    pub(super) fn mirror_partners(self) -> Option<Vec<usize>> {
+        match self {
+            Self::Templates => Some(MotionTemplates::mirror_partners()),
+            Self::Curves => None,
+            Self::Boxes => Some(BoxTemplates::mirror_partners()),
+        }
+    }
+
+    /// Its weight beside the others before held-out samples have had their say.
+    pub(super) const fn prior_weight(self) -> f32 {
+        match self {
+            Self::Templates | Self::Boxes => 1.0,
+            Self::Curves => 0.3,
+        }
+    }
+}
+
+/// A sample of the default method: the values of each block that could be computed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Blocks(pub Vec<(Block, Vec<f32>)>);
+
+impl Blocks {
+    /// The values of a block.
+    pub fn get(&self, block: Block) -> Option<&[f32]> {
+        self.0.iter().find(|(own, _)| *own == block).map(|(_, values)| &values[..])
+    }
+}
+
+/// The per-frame features of a [`BlockDescriptor`].
+#[derive(Clone, Debug)]
+pub struct BlockFeatures {
+    glimpse: Glimpse,
+    body: BodyState,
+    pixels: Option<BoxFeatures>,
+}
+
+/// The descriptor of the default method.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BlockDescriptor {
+    pub(super) blocks: Vec<Block>,
+}
+
+impl Descriptor for BlockDescriptor {
+    type Feature = BlockFeatures;
+    type Output = Blocks;
+
+    fn observe(&self, sighting: &Sighting<'_>) -> BlockFeatures {
+        self.observe_with_joints(sighting, &[])
+    }
+
+    fn observe_with_joints(&self, sighting: &Sighting<'_>, _: &[Skeleton]) -> BlockFeatures {
+        let glimpse = MotionTemplates.observe(sighting);
+        let reads_box = self.blocks.contains(&Block::Boxes) && sighting.silhouette.is_box();
+        let pixels = if reads_box { BoxTemplates.observe(sighting) } else { None };
+        BlockFeatures { body: BodyState::from(&glimpse), glimpse, pixels }
+    }
+
+    fn describe(&self, window: &[Timed<BlockFeatures>]) -> Option<Blocks> {
+        let frames = || window.iter().map(Timed::as_ref);
+        let describe = |&block: &Block| {
+            let values = match block {
+                Block::Templates => MotionTemplates::describe_borrowed(&Vec::from_iter(
+                    frames().map(|f| f.map(|f| &f.glimpse)),
+                )),
+                Block::Curves => {
+                    BodyCurves.describe(&Vec::from_iter(frames().map(|f| f.map(|f| f.body))))
+                }
+                Block::Boxes => {
+                    // A tiny silhouette fills its box now and then.
+                    let boxes = Vec::from_iter(frames().flat_map(|frame| &frame.value.pixels));
+                    BoxTemplates::describe_borrowed(&boxes)
+                        .filter(|_| 2 * boxes.len() >= window.len())
+                }
+            };
+            Some((block, values?))
+        };
+        let blocks = Blocks(self.blocks.iter().filter_map(describe).collect());
+        blocks.get(Block::Templates).is_some().then_some(blocks)
+    }
+}

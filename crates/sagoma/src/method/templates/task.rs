@@ -1,0 +1,129 @@
+//! The samples of one kernel ridge regression.
+
+use ndarray::{Array2, ArrayView2, Axis, aview1};
+use rayon::prelude::*;
+use sagoma_learn::{Fold, Response, Ridge, RidgeParams};
+use sagoma_represent::MotionTemplates;
+
+use super::{Block, Blocks};
+use crate::Error;
+use crate::corpus::distinct;
+use crate::method::{HELD_OUT_FOLDS, Lesson};
+
+pub(super) struct Task {
+    length: usize,
+    cells: Vec<f32>,
+    labels: Vec<usize>,
+    groups: Vec<usize>,
+    /// For each row, its sample's index in the lesson; mirrored copies at the end have none.
+    origins: Vec<usize>,
+}
+
+impl Task {
+    fn new(length: usize) -> Self {
+        Self {
+            length,
+            cells: Vec::new(),
+            labels: Vec::new(),
+            groups: Vec::new(),
+            origins: Vec::new(),
+        }
+    }
+
+    fn push(&mut self, values: impl Iterator<Item = f32>, label: usize, group: usize) {
+        self.cells.extend(values);
+        self.labels.push(label);
+        self.groups.push(group);
+    }
+
+    /// The samples that have a block, with their actions.
+    pub(super) fn actions(lesson: &Lesson<'_, Blocks>, block: Block) -> Self {
+        let mut task = Self::new(block.length());
+        for (index, sample) in lesson.samples.iter().enumerate() {
+            let Some(values) = sample.get(block) else { continue };
+            task.push(values.iter().copied(), lesson.labels[index], lesson.groups[index]);
+            task.origins.push(index);
+        }
+        task
+    }
+
+    /// The samples that have a view, in order, and then their mirror images wherever the opposite
+    /// angle is a view too and there is `room`.
+    pub(super) fn views(lesson: &Lesson<'_, Blocks>, room: usize) -> Self {
+        let (mut task, partners) =
+            (Self::new(MotionTemplates::LENGTH), MotionTemplates::mirror_partners());
+        let viewed = (0..lesson.samples.len()).filter_map(|index| {
+            Some((index, lesson.view_labels[index]?, lesson.samples[index].get(Block::Templates)?))
+        });
+        for (index, view, values) in viewed.clone() {
+            task.push(values.iter().copied(), view, lesson.groups[index]);
+            task.origins.push(index);
+        }
+        for (index, view, values) in viewed.take(room.saturating_sub(task.labels.len())) {
+            if let Ok(opposite) = lesson.angles.binary_search(&((360 - lesson.angles[view]) % 360))
+            {
+                let mirrored = partners.iter().filter_map(|&partner| values.get(partner).copied());
+                task.push(mirrored, opposite, lesson.groups[index]);
+            }
+        }
+        task
+    }
+
+    /// Whether there are classes to tell apart.
+    pub(super) fn teaches(&self) -> bool {
+        distinct(&self.labels).len() > 1
+    }
+
+    fn samples(&self) -> Result<ArrayView2<'_, f32>, Error> {
+        let shape = (self.labels.len(), self.length);
+        aview1(&self.cells).into_shape_with_order(shape).map_err(|error| Error::Other(error.into()))
+    }
+
+    /// The regression, and for each of a lesson's `count` samples its response without its group.
+    /// That is in closed form while all the samples are landmarks, and by refitting beyond.
+    pub(super) fn train_and_test(
+        &self,
+        params: &RidgeParams,
+        count: usize,
+    ) -> Result<(Ridge, Vec<Option<Response>>), Error> {
+        let (samples, Self { labels, groups, .. }) = (self.samples()?, self);
+        let (ridge, by_row) = if labels.len() <= params.landmarks {
+            params.train_and_test(samples, labels, groups)?
+        } else {
+            let (ridge, by_row) = rayon::join(
+                || params.train_in_groups(samples, labels, groups),
+                || self.refit(params),
+            );
+            (ridge?, by_row?)
+        };
+        let mut responses = vec![None; count];
+        self.origins.iter().zip(by_row).for_each(|(&index, response)| responses[index] = response);
+        Ok((ridge, responses))
+    }
+
+    fn refit(&self, params: &RidgeParams) -> Result<Vec<Option<Response>>, Error> {
+        let samples = self.samples()?;
+        let rows = |chosen: &[usize]| -> Array2<f32> { samples.select(Axis(0), chosen) };
+        let test = |Fold { train, mut test }: Fold| -> Result<Vec<(usize, Response)>, Error> {
+            let [labels, groups] = [&self.labels, &self.groups]
+                .map(|all| Vec::from_iter(train.iter().map(|&row| all[row])));
+            let taught = distinct(labels.iter().copied());
+            test.retain(|&row| taught.contains(&self.labels[row]));
+            if taught.len() < 2 || test.is_empty() {
+                return Ok(Vec::new());
+            }
+            let ridge = params.train_in_groups(rows(&train).view(), &labels, &groups)?;
+            let responses = ridge.responses(rows(&test).view())?;
+            Ok(test.into_iter().zip(responses).collect())
+        };
+        let mut by_row = vec![None; self.labels.len()];
+        for tested in Fold::by_group(&self.groups, HELD_OUT_FOLDS)
+            .into_par_iter()
+            .map(test)
+            .collect::<Vec<_>>()
+        {
+            tested?.into_iter().for_each(|(row, response)| by_row[row] = Some(response));
+        }
+        Ok(by_row)
+    }
+}
