@@ -116,7 +116,7 @@ fn pulse(angle: f32, at: f32, sharpness: f32) -> f32 {
     (sharpness * ((angle - at).cos() - 1.0)).exp()
 }
 
-fn walk(angle: f32) -> Pose {
+pub(crate) fn walk(angle: f32) -> Pose {
     let sides = [angle, angle + TAU / 2.0];
     let legs = sides.map(|a| {
         let knee = 4.0 + 58.0 * pulse(a, -0.45, 2.6) + 12.0 * pulse(a, 2.2, 4.0);
@@ -126,7 +126,7 @@ fn walk(angle: f32) -> Pose {
     Pose { bend: 3.0, twist: 7.0 * angle.sin(), carried: 1.0, legs, arms, ..Pose::REST }
 }
 
-fn run(angle: f32) -> Pose {
+pub(crate) fn run(angle: f32) -> Pose {
     let sides = [angle, angle + TAU / 2.0];
     let legs = sides.map(|a| {
         let knee = 14.0 + 92.0 * pulse(a, -0.1, 1.7) + 22.0 * pulse(a, 3.0, 3.0);
@@ -134,7 +134,8 @@ fn run(angle: f32) -> Pose {
     });
     let arms = sides.map(|a| limb(-10.0 - 38.0 * a.sin(), 10.0, 88.0 - 14.0 * a.sin(), -14.0));
     let lift = 0.05 * angle.sin().powi(2);
-    Pose { pitch: 6.0, bend: 6.0, twist: 12.0 * angle.sin(), lift, carried: 1.0, legs, arms }
+    let twist = 12.0 * angle.sin();
+    Pose { pitch: 6.0, bend: 6.0, twist, lift, carried: 1.0, legs, arms, ..Pose::REST }
 }
 
 fn wave(angle: f32, vigour: f32) -> Pose {

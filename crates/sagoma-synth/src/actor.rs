@@ -1,7 +1,8 @@
 //! A figure with a place and a script.
 
+use crate::body::leftward;
 use crate::pose::Pose;
-use crate::{Action, Figure, Vector, ease};
+use crate::{Action, Figure, Motion, Vector, ease};
 
 /// Seconds in which one action blends into the next.
 const BLEND: f32 = 0.3;
@@ -29,9 +30,11 @@ pub struct Actor {
     origin: Vector,
     heading: f32,
     script: Vec<Step>,
+    motion: Option<Motion>,
 }
 
 /// An actor at one moment.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct BodyState {
     pub(crate) pose: Pose,
     pub(crate) position: Vector,
@@ -41,7 +44,7 @@ pub(crate) struct BodyState {
 impl Actor {
     /// Stands in the middle of the floor, facing azimuth 0.
     pub fn new(figure: Figure) -> Self {
-        Self { figure, origin: Vector::zeros(), heading: 0.0, script: Vec::new() }
+        Self { figure, origin: Vector::zeros(), heading: 0.0, script: Vec::new(), motion: None }
     }
 
     /// Starts from this point of the floor, which may be out of sight.
@@ -65,6 +68,12 @@ impl Actor {
         self
     }
 
+    /// Plays a [`Motion`] in place of a script, from the present place and heading.
+    #[must_use]
+    pub fn performing(self, motion: Motion) -> Self {
+        Self { motion: Some(motion), script: Vec::new(), ..self }
+    }
+
     /// Moves the start so that the script so far is halfway along its way at the present start.
     #[must_use]
     pub fn centred(mut self) -> Self {
@@ -77,12 +86,18 @@ impl Actor {
         &self.script
     }
 
-    /// Seconds until the script ends.
+    /// Seconds until the script or the motion ends.
     pub fn duration(&self) -> f64 {
-        self.script.last().map_or(0.0, |step| step.end)
+        let scripted = self.script.last().map_or(0.0, |step| step.end);
+        self.motion.as_ref().map_or(scripted, Motion::duration)
     }
 
     pub(crate) fn state(&self, seconds: f64) -> BodyState {
+        if let Some(motion) = &self.motion {
+            let BodyState { pose, position, heading } = motion.state(seconds);
+            let position = self.origin + leftward(self.heading) * position * self.figure.height;
+            return BodyState { pose, position, heading: self.heading + heading };
+        }
         let mut state =
             BodyState { pose: Pose::REST, position: self.origin, heading: self.heading };
         let begun = self.script.iter().skip(1).take_while(|step| step.start <= seconds).count();

@@ -2,10 +2,11 @@
 //! height.
 
 use nalgebra::Rotation3;
+use sagoma_core::Joint;
 
 use crate::actor::BodyState;
 use crate::pose::{Limb, Pose};
-use crate::{Colour, Figure, Vector};
+use crate::{Colour, Figure, Vector, ease};
 
 type Rotation = Rotation3<f32>;
 
@@ -13,6 +14,10 @@ const ANKLE_HEIGHT: f32 = 0.04;
 const SHOULDER_HEIGHT: f32 = 0.80;
 const UPPER_ARM: f32 = 0.17;
 const FOREARM: f32 = 0.145;
+/// The height of the hips and the shoulders of someone lying.
+const TRUNK_RADIUS: f32 = 0.08;
+/// A bar to hang from, just out of reach from the floor.
+const BAR_HEIGHT: f32 = 1.2;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sphere {
@@ -27,30 +32,45 @@ pub(crate) struct Capsule {
     pub(crate) colour: Colour,
 }
 
-/// Adds the capsules of a figure to `solids`.
-pub(crate) fn build(figure: &Figure, state: &BodyState, solids: &mut Vec<Capsule>) {
+/// Adds the capsules of a figure to `solids`, and gives its joints in the order of [`Joint::ALL`].
+pub(crate) fn build(figure: &Figure, state: &BodyState, solids: &mut Vec<Capsule>) -> [Vector; 17] {
     let (pose, first) = (&state.pose, solids.len());
-    let mut body = Body { figure, solids };
-    let hips = forward(pose.pitch);
-    let ankles = [0, 1].map(|side| body.leg(hips, outward(side), pose.legs[side]));
+    let mut body = Body { figure, solids, joints: [Vector::zeros(); 17] };
+    let hips = forward(pose.pitch) * sideways(pose.roll) * leftward(pose.spin);
+    (0..2).for_each(|side| body.leg(hips, side, pose.legs[side]));
     body.upper(hips, pose);
 
+    let joints = body.joints;
+    let middle = |left: Joint| (joints[left as usize] + joints[left.opposite() as usize]) / 2.0;
     let solids = &mut solids[first..];
     let spheres = solids.iter().flat_map(|capsule| capsule.ends);
     let lowest = spheres.map(|sphere| sphere.centre.y - sphere.radius).fold(f32::MAX, f32::min);
-    let feet = (ankles[0].z + ankles[1].z) / 2.0;
-    let shift = Vector::new(0.0, pose.lift - lowest, (pose.carried - 1.0) * feet);
+    let trunk = middle(Joint::LeftShoulder).y.min(0.0) - TRUNK_RADIUS;
+    let lowest = lowest + pose.limp.powi(3) * (trunk - lowest).max(0.0);
+    // A body that tips sideways pivots on its feet, as one that tips forward does.
+    let feet = middle(Joint::LeftAnkle) * (pose.carried - 1.0);
+    let across = feet.x * ease(pose.roll.abs() / 10.0);
+    let standing = Vector::new(across, (pose.lift - lowest).max(pose.seat), feet.z);
+    let hanging = Vector::y() * BAR_HEIGHT - middle(Joint::LeftWrist);
+    let shift = standing + (hanging - standing) * pose.hang;
     let heading = leftward(state.heading);
+    let place = |point: Vector| {
+        let mut point = point + shift;
+        point.y = point.y.max(0.0);
+        state.position + heading * point * figure.height
+    };
     for sphere in solids.iter_mut().flat_map(|capsule| &mut capsule.ends) {
-        sphere.centre = state.position + heading * (sphere.centre + shift) * figure.height;
+        sphere.centre = place(sphere.centre);
         sphere.radius *= figure.height;
     }
+    joints.map(place)
 }
 
 /// A body being built around its hips: `x` is its left, and `z` ahead.
 struct Body<'a> {
     figure: &'a Figure,
     solids: &'a mut Vec<Capsule>,
+    joints: [Vector; 17],
 }
 
 impl Body<'_> {
@@ -59,8 +79,13 @@ impl Body<'_> {
         self.solids.push(Capsule { ends, colour });
     }
 
-    /// Returns the ankle.
-    fn leg(&mut self, hips: Rotation, side: f32, leg: Limb) -> Vector {
+    /// Records joints of one side, each named by its twin on the left.
+    fn mark(&mut self, side: usize, joints: &[(Joint, Vector)]) {
+        joints.iter().for_each(|&(left, point)| self.joints[left as usize + side] = point);
+    }
+
+    fn leg(&mut self, hips: Rotation, index: usize, leg: Limb) {
+        let side = outward(index);
         let Figure { girth, legs, appearance, .. } = self.figure;
         let bone = Vector::new(0.0, -(legs - ANKLE_HEIGHT) / 2.0, 0.0);
         let thigh = hips * forward(-leg.swing) * sideways(side * leg.spread);
@@ -73,15 +98,19 @@ impl Body<'_> {
         self.add((knee, 0.034 * girth), (ankle, 0.023 * girth), appearance.shins);
         let [heel, toe] = [-0.01, 0.085].map(|z| ankle + foot * Vector::new(0.0, -0.018, z));
         self.add((heel, 0.025), (toe, 0.02), appearance.shoes);
-        ankle
+        self.mark(
+            index,
+            &[(Joint::LeftHip, hip), (Joint::LeftKnee, knee), (Joint::LeftAnkle, ankle)],
+        );
     }
 
     fn upper(&mut self, hips: Rotation, pose: &Pose) {
         let Figure { girth, legs, appearance, .. } = self.figure;
         // The back curves: its lower half bends less than its upper half.
         let half = (SHOULDER_HEIGHT - legs) / 2.0;
-        let belly = hips * forward(0.85 * pose.bend);
-        let chest = hips * forward(1.1 * pose.bend) * leftward(pose.twist);
+        let belly = hips * forward(0.85 * pose.bend) * sideways(0.7 * pose.lean);
+        let chest =
+            hips * forward(1.1 * pose.bend) * sideways(1.3 * pose.lean) * leftward(pose.twist);
         let waist = belly * Vector::new(0.0, half, 0.0);
         let collar = waist + chest * Vector::new(0.0, half, 0.0);
         let across = 0.094 * girth.sqrt();
@@ -98,12 +127,13 @@ impl Body<'_> {
             let shoulder = collar + chest * Vector::new(outward(side) * across, -0.004, 0.0);
             let nape = collar + chest * Vector::new(0.0, 0.012, -0.004);
             self.add((nape, 0.032), (shoulder, 0.033 * girth), appearance.shirt);
-            self.arm(shoulder, chest, outward(side), arm);
+            self.arm(shoulder, chest, side, arm);
         }
-        self.head(collar, chest * forward(-0.25 * pose.bend));
+        self.head(collar, chest * forward(pose.nod - 0.25 * pose.bend));
     }
 
-    fn arm(&mut self, shoulder: Vector, chest: Rotation, side: f32, arm: Limb) {
+    fn arm(&mut self, shoulder: Vector, chest: Rotation, index: usize, arm: Limb) {
+        let side = outward(index);
         let Figure { girth, appearance, .. } = self.figure;
         let upper = chest * sideways(side * arm.spread) * forward(-arm.swing);
         let lower = upper * sideways(side * arm.tip) * forward(-arm.flex);
@@ -112,6 +142,9 @@ impl Body<'_> {
         self.add((shoulder, 0.033 * girth), (elbow, 0.026 * girth), appearance.shirt);
         self.add((elbow, 0.024 * girth), (wrist, 0.018 * girth), appearance.forearms);
         self.add((wrist, 0.016), (fingers, 0.021), appearance.skin);
+        let joints =
+            [(Joint::LeftShoulder, shoulder), (Joint::LeftElbow, elbow), (Joint::LeftWrist, wrist)];
+        self.mark(index, &joints);
     }
 
     fn head(&mut self, collar: Vector, head: Rotation) {
@@ -121,6 +154,12 @@ impl Body<'_> {
         self.add((at(0.102, 0.018), 0.042), (at(0.134, 0.012), 0.052), appearance.skin);
         let hair_tips = at(0.124 - appearance.hair_length, -0.016 - 0.2 * appearance.hair_length);
         self.add((at(0.146, 0.001), 0.055), (hair_tips, 0.044), appearance.hair);
+        self.mark(0, &[(Joint::Nose, at(0.112, 0.062))]);
+        for side in 0..2 {
+            let across = head * Vector::x() * outward(side);
+            let (eye, ear) = (at(0.134, 0.055) + across * 0.019, at(0.124, 0.006) + across * 0.044);
+            self.mark(side, &[(Joint::LeftEye, eye), (Joint::LeftEar, ear)]);
+        }
     }
 }
 
@@ -135,7 +174,7 @@ fn forward(degrees: f32) -> Rotation {
 }
 
 /// Turns what points ahead towards the left.
-fn leftward(degrees: f32) -> Rotation {
+pub(crate) fn leftward(degrees: f32) -> Rotation {
     Rotation::from_axis_angle(&Vector::y_axis(), degrees.to_radians())
 }
 

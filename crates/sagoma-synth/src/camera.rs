@@ -1,7 +1,7 @@
 //! A pinhole camera.
 
 use nalgebra::Matrix3;
-use sagoma_core::Size;
+use sagoma_core::{Joint, Keypoint, Point, Size, Skeleton};
 
 use crate::Vector;
 use crate::body::Sphere;
@@ -69,6 +69,19 @@ impl Projection {
         let (x, y) = (self.centre[0] + scale * seen.x, self.centre[1] + scale * seen.y);
         (seen.z > NEAR_PLANE)
             .then(|| Sphere { centre: Vector::new(x, y, seen.z), radius: scale * sphere.radius })
+    }
+
+    /// Joints as the picture shows them. Those behind the camera are unknown.
+    pub(crate) fn skeleton(&self, joints: &[Vector; 17]) -> Skeleton {
+        let keypoint = |centre| {
+            let seen = self.project(Sphere { centre, radius: 0.0 })?.centre;
+            Some(Keypoint { position: Point { x: seen.x, y: seen.y }, visibility: 1.0 })
+        };
+        let hips = (joints[Joint::LeftHip as usize] + joints[Joint::RightHip as usize]) / 2.0;
+        Skeleton {
+            keypoints: joints.map(|joint| keypoint(joint).unwrap_or_default()),
+            world: Some(joints.map(|joint| (self.rotation * (joint - hips)).into())),
+        }
     }
 
     /// Metres that a pixel spans at `depth`.

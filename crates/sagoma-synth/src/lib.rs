@@ -1,4 +1,4 @@
-//! Seeded articulated figures, seen by any number of cameras, with the true mask of every frame.
+//! Seeded articulated figures, seen by any number of cameras, with true masks and joints.
 //!
 //! A [`Figure`] is a person's build, clothes and tempo. An [`Actor`] puts one on the floor with a
 //! script of [`Action`]s, a [`Scene`] holds any number of actors in a courtyard, and a [`Film`]
@@ -23,6 +23,9 @@
 //! # Ok::<(), sagoma_synth::Error>(())
 //! ```
 //!
+//! For training, a [`Motion`] is one of the everyday [`Activity`]s in a random style, and a
+//! [`SkeletonClip`] is a motion's joints from a random viewpoint, with a pose estimator's errors.
+//!
 //! Lengths are in metres and angles in degrees. The origin is the middle of the floor; a camera
 //! at azimuth 0 has `x` running to its right and `z` towards it.
 
@@ -31,22 +34,28 @@ mod actor;
 mod background;
 mod body;
 mod camera;
+mod estimator;
 mod figure;
 mod film;
+mod motion;
 mod pose;
+mod random;
 mod raster;
 mod scene;
+mod skeleton_clip;
 
 pub use action::Action;
 pub use actor::{Actor, Step};
 pub use camera::Camera;
 pub use figure::Figure;
 pub use film::Film;
+pub use motion::{Activity, Interval, Motion};
 pub use sagoma_core::{
-    Error, Frame, FrameBuf, Joint, Keypoint, Mask, PixelFormat, Point, Rect, Size, Skeleton,
+    Error, Frame, FrameBuf, Joint, Keypoint, Mask, PixelFormat, Point, Rect, Size, Skeleton, Timed,
     Timestamp,
 };
 pub use scene::Scene;
+pub use skeleton_clip::SkeletonClip;
 
 /// A position or a direction, with `y` up.
 type Vector = nalgebra::Vector3<f32>;

@@ -1,8 +1,9 @@
 //! Actors in a place.
 
-use sagoma_core::{Error, Timestamp};
+use sagoma_core::{Error, Skeleton, Timestamp};
 
-use crate::{Actor, Camera, Film};
+use crate::camera::Projection;
+use crate::{Actor, Camera, Film, body};
 
 /// A courtyard and the people in it.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +33,24 @@ impl Scene {
     pub fn times(&self, fps: f64) -> impl ExactSizeIterator<Item = Timestamp> + use<> {
         let frames = (self.duration() * fps).round() as usize;
         (0..frames).map(move |index| Timestamp::of_frame(index, fps))
+    }
+
+    /// The true joints of each actor at `time`, in 2D and 3D, whether hidden or not.
+    ///
+    /// ```
+    /// use sagoma_synth::{Actor, Camera, Figure, Joint, Scene, Timestamp};
+    ///
+    /// let scene = Scene::new(0, vec![Actor::new(Figure::from_seed(7))]);
+    /// let skeleton = scene.skeletons(&Camera::default(), Timestamp::ZERO)[0];
+    /// assert!(skeleton[Joint::Nose].position.y < skeleton[Joint::LeftKnee].position.y);
+    /// ```
+    pub fn skeletons(&self, camera: &Camera, time: Timestamp) -> Vec<Skeleton> {
+        let (projection, mut solids) = (Projection::new(camera), Vec::new());
+        let skeleton = |actor: &Actor| {
+            let joints = body::build(&actor.figure, &actor.state(time.seconds()), &mut solids);
+            projection.skeleton(&joints)
+        };
+        self.actors.iter().map(skeleton).collect()
     }
 
     /// The scene through a camera, or an error if its frames are past the size limit.
