@@ -9,6 +9,8 @@
 //! | HOG and HOF | [`optical_flow`], [`Glimpse`] | [`MotionTemplates`] |
 //! | Motion history | [`Mhi`], [`Emhi`], [`average_image`] | [`EmhiDescriptor`] |
 //! | Affine moments | [`PlaneMoments`], [`VolumeMoments`], [`cycle_length`] | [`MomentDescriptor`] |
+//! | Kinematics of 2D joints | [`KinematicFrame`] | [`Kinematics`] |
+//! | Repetitions | [`PoseSample`] | [`RepetitionCounter`] |
 //!
 //! ```
 //! use sagoma_represent::{Emhi, EmhiDecay, Mask, PlaneMoments, Timestamp};
@@ -33,14 +35,17 @@
 //! # Ok::<(), sagoma_represent::Error>(())
 //! ```
 
+mod body;
 mod crop;
 mod cycle;
 mod error;
 mod flow;
 mod fuzzy;
 mod history;
+mod kinematics;
 mod moments;
 mod posture;
+mod repetition;
 mod templates;
 mod window;
 
@@ -50,12 +55,14 @@ pub use error::Error;
 pub use flow::{FlowVector, optical_flow};
 pub use fuzzy::{Fuzzifier, Norm};
 pub use history::{Emhi, EmhiDecay, EmhiDescriptor, EmhiSettings, Mhi, Scaling, average_image};
+pub use kinematics::{KinematicFrame, Kinematics};
 pub use moments::{
     Anchor, BodyMoments, BodyPart, MomentDescriptor, MomentSettings, PlaneMoments, Span,
     VolumeMoments,
 };
 pub use ndarray;
 pub use posture::{Posture, PostureDescriptor, PostureSettings};
+pub use repetition::{PoseSample, RepetitionCounter};
 pub use sagoma_core::{
     Descriptor, Frame, FrameBuf, FramePair, Joint, Keypoint, Mask, PixelFormat, Point, Rect, Run,
     Sighting, Silhouette, Size, Skeleton, Timed, Timestamp,

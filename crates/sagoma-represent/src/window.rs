@@ -1,4 +1,4 @@
-//! Choosing frames within a window.
+//! Choosing and filtering frames within a window.
 
 use sagoma_core::Timed;
 
@@ -23,6 +23,15 @@ pub(crate) fn steps<T>(window: &[Timed<T>], seconds: f32) -> usize {
 /// to that as the window allows.
 pub(crate) fn reference_frame(index: usize, lag: usize) -> usize {
     index.saturating_sub(lag)
+}
+
+/// A running median, which removes a fault of one row.
+pub(crate) fn median_of_three<const N: usize>(rows: &[[f32; N]]) -> Vec<[f32; N]> {
+    let median = |index: usize| {
+        let [a, b, c] = [0, 1, 2].map(|k| &rows[(index + k).saturating_sub(1).min(rows.len() - 1)]);
+        std::array::from_fn(|i| a[i].min(b[i]).max(a[i].max(b[i]).min(c[i])))
+    };
+    (0..rows.len()).map(median).collect()
 }
 
 #[cfg(test)]
