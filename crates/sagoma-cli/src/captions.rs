@@ -82,7 +82,10 @@ impl Captions {
             };
             let colour =
                 Colour::nth(self.actions.iter().position(|known| known == action).unwrap_or(0));
-            (person.bounds, colour, Some(format!("{action} {:.0}%", 100.0 * confidence)))
+            let doing = person.doing.as_ref().filter(|doing| doing.action.as_ref() == Some(action));
+            let count = doing.and_then(|doing| doing.repetitions);
+            let count = count.map_or(String::new(), |count| format!(" x{count}"));
+            (person.bounds, colour, Some(format!("{action} {:.0}%{count}", 100.0 * confidence)))
         };
         let styled: Vec<_> = people.iter().map(style).collect();
         self.canvas.begin(&frame.view());

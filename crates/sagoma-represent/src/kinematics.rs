@@ -69,9 +69,9 @@ impl Descriptor for Kinematics {
         None
     }
 
-    /// A group has no one skeleton, and gives nothing.
+    /// Of several skeletons, the first is followed.
     fn observe_with_joints(&self, _: &Sighting<'_>, skeletons: &[Skeleton]) -> Self::Feature {
-        if let [skeleton] = skeletons { KinematicFrame::of(skeleton) } else { None }
+        skeletons.first().and_then(KinematicFrame::of)
     }
 
     /// `None` unless joints are known over a quarter of a second.

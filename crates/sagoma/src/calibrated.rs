@@ -6,7 +6,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use sagoma_core::{Opinion, Scores};
-use sagoma_fuse::{Combiners, Fusion, FusionSettings, Record};
+use sagoma_fuse::{Combiners, EventSettings, Fusion, FusionSettings, Record};
 use sagoma_learn::quantile;
 
 use crate::features::{FeatureBuffer, Scorer};
@@ -19,6 +19,8 @@ pub(crate) trait AnyRecogniser: Any + Send + Sync {
     fn revision(&self) -> u32;
     fn scorer(self: Arc<Self>) -> Box<dyn Scorer>;
     fn draw(&self) -> Vec<Picture>;
+    fn counts(&self, class: usize) -> bool;
+    fn events(&self) -> Option<EventSettings>;
     fn encode(&self) -> Result<Vec<u8>, Error>;
 }
 
@@ -37,6 +39,14 @@ impl<R: Recogniser> AnyRecogniser for R {
 
     fn draw(&self) -> Vec<Picture> {
         self.pictures()
+    }
+
+    fn counts(&self, class: usize) -> bool {
+        self.repeats(class)
+    }
+
+    fn events(&self) -> Option<EventSettings> {
+        self.event_settings()
     }
 
     fn encode(&self) -> Result<Vec<u8>, Error> {

@@ -44,6 +44,8 @@ impl<D: Descriptor> FeatureBuffer<D> {
 /// A [`FeatureBuffer`] and its recogniser, with the method's types hidden.
 pub(crate) trait Scorer: Send {
     fn observe(&mut self, time: Timestamp, sighting: &Sighting<'_>, skeletons: &[Skeleton]);
+    /// Notes that the person is missing, and gives whether the recogniser judges such frames.
+    fn observe_absence(&mut self, time: Timestamp) -> bool;
     fn forget_before(&mut self, time: Timestamp);
     fn judge(&self, since: Timestamp) -> Result<Option<Verdict>, Error>;
     fn export(&self) -> Result<Option<Vec<f32>>, Error>;
@@ -52,6 +54,10 @@ pub(crate) trait Scorer: Send {
 impl<R: Recogniser> Scorer for (Arc<R>, FeatureBuffer<R::Descriptor>) {
     fn observe(&mut self, time: Timestamp, sighting: &Sighting<'_>, skeletons: &[Skeleton]) {
         self.1.observe(self.0.descriptor(), time, sighting, skeletons);
+    }
+
+    fn observe_absence(&mut self, time: Timestamp) -> bool {
+        self.0.absence().map(|value| self.1.0.push(Timed { time, value })).is_some()
     }
 
     fn forget_before(&mut self, time: Timestamp) {

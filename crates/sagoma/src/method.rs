@@ -23,6 +23,7 @@ mod vector;
 
 use rayon::prelude::*;
 use sagoma_core::{Descriptor, FrameBuf, Scores};
+use sagoma_fuse::EventSettings;
 use sagoma_learn::Fold;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -116,6 +117,22 @@ pub trait Recogniser: Sized + Send + Sync + 'static {
     /// Pictures of what it has learnt.
     fn pictures(&self) -> Vec<Picture> {
         Vec::new()
+    }
+
+    /// Whether repetitions are counted for a class. One that happens once, like a fall, has none.
+    fn repeats(&self, _class: usize) -> bool {
+        true
+    }
+
+    /// The feature of a frame in which the person has been lost. If there is one, a watcher goes
+    /// on judging them for a second.
+    fn absence(&self) -> Option<<Self::Descriptor as Descriptor>::Feature> {
+        None
+    }
+
+    /// How its verdicts become events, if not as the length of the shortest window suggests.
+    fn event_settings(&self) -> Option<EventSettings> {
+        None
     }
 
     /// Its stored form.

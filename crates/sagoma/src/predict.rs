@@ -4,6 +4,7 @@ use std::fmt;
 
 use rayon::prelude::*;
 use sagoma_fuse::Fusion;
+use sagoma_represent::RepetitionCounter;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::Shift;
@@ -54,6 +55,8 @@ pub struct Prediction {
     pub scores: Vec<(String, f32)>,
     /// How unlike the training clips of the likeliest action it is. Above 1, it is unknown.
     pub strangeness: f32,
+    /// How often the movement is done; `None` if it is not repeated.
+    pub repetitions: Option<u32>,
     /// For each clip, the angle in degrees that the person is seen from, if training had views.
     pub views: Vec<Option<f32>>,
 }
@@ -69,21 +72,36 @@ impl Model {
     pub fn predict_together(&self, clips: &[&dyn Footage]) -> Result<Prediction, Error> {
         self.check(clips.len())?;
         let judge = |clip: &&dyn Footage| {
-            let (scorer, shift) = self.observe(*clip)?;
-            Ok::<_, Error>(scorer.judge(EVER)?.map(|verdict| shift.allow_for(verdict)))
+            let mut counter = RepetitionCounter::default();
+            let (scorer, shift) = self.observe(*clip, Some(&mut counter))?;
+            Ok::<_, Error>((
+                scorer.judge(EVER)?.map(|verdict| shift.allow_for(verdict)),
+                counter.count(),
+            ))
         };
         let verdicts = if let [clip] = clips {
             vec![judge(clip)]
         } else {
             clips.par_iter().map(judge).collect()
         };
-        let verdicts: Vec<Option<Verdict>> = verdicts.into_iter().collect::<Result<_, _>>()?;
-        self.answer(self.fusion, &Vec::from_iter(verdicts.iter().map(Option::as_ref)))
+        let (verdicts, counts): (Vec<_>, Vec<_>) =
+            verdicts.into_iter().collect::<Result<_, _>>()?;
+        let prediction =
+            self.answer(self.fusion, &Vec::from_iter(verdicts.iter().map(Option::as_ref)))?;
+        let once = (0..self.clips.calibration.actions.len()).any(|class| {
+            prediction.answer.action() == Some(&self.label(&self.clips, class).name)
+                && !self.clips.recogniser.counts(class)
+        });
+        // A poor view misses repetitions, so the highest count holds.
+        Ok(Prediction {
+            repetitions: counts.into_iter().flatten().max().filter(|_| !once),
+            ..prediction
+        })
     }
 
     /// The method's description of a clip as one vector, or `None` if nobody is in view.
     pub fn describe(&self, clip: &dyn Footage) -> Result<Option<Vec<f32>>, Error> {
-        self.observe(clip)?.0.export()
+        self.observe(clip, None)?.0.export()
     }
 
     /// The prediction from each camera's verdict; `None` for a camera that sees nobody.
@@ -96,7 +114,14 @@ impl Model {
         let seen: Vec<&Verdict> = verdicts.iter().copied().flatten().collect();
         let Some(fused) = self.clips.fuse(fusion, &seen)? else {
             let (answer, scores) = (Answer::Nobody, Vec::new());
-            return Ok(Prediction { answer, confidence: 0.0, scores, strangeness: 0.0, views });
+            return Ok(Prediction {
+                answer,
+                confidence: 0.0,
+                scores,
+                strangeness: 0.0,
+                repetitions: None,
+                views,
+            });
         };
         let scores: Vec<(String, f32)> = (fused.probabilities.iter().enumerate())
             .map(|(class, &probability)| (self.label(&self.clips, class), probability))
@@ -110,13 +135,17 @@ impl Model {
         } else {
             (Answer::Unknown, scores.iter().map(|&(_, score)| score).fold(0.0, f32::max))
         };
-        Ok(Prediction { answer, confidence, scores, strangeness, views })
+        Ok(Prediction { answer, confidence, scores, strangeness, repetitions: None, views })
     }
 
     /// The features of a clip's actor, and how new its scene is.
-    fn observe(&self, clip: &dyn Footage) -> Result<(Box<dyn Scorer>, Shift), Error> {
+    fn observe(
+        &self,
+        clip: &dyn Footage,
+        counter: Option<&mut RepetitionCounter>,
+    ) -> Result<(Box<dyn Scorer>, Shift), Error> {
         let clip = ScannedClip::new(clip, &self.vision, self.domain.shapes())?.with_motion()?;
-        let (actors, mut scorer) = (Actors::of_whole(&clip)?, self.clips.scorer());
+        let (actors, mut scorer) = (Actors::counting(&clip, counter)?, self.clips.scorer());
         let shift = self.domain.shift(actors.input(), &clip.scene);
         actors.replay(|view| scorer.observe(view.time, &view.sighting, view.skeletons))?;
         Ok((scorer, shift))

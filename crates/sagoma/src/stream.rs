@@ -5,6 +5,7 @@ mod clock;
 mod cues;
 mod event;
 mod message;
+mod repetitions;
 mod scene;
 mod score;
 mod series;

@@ -101,6 +101,15 @@ impl<B: TrackBuffer> Tracks<B> {
         self.states.get_mut(&id).filter(|state| state.age() >= SHORTEST_WINDOW)
     }
 
+    /// Those who are remembered, but were not in the frame at `time`.
+    pub(crate) fn lost(
+        &mut self,
+        time: Timestamp,
+    ) -> impl Iterator<Item = (u64, &mut TrackState<B>)> {
+        let lost = self.states.iter_mut().filter(move |(_, state)| state.last_seen < time);
+        lost.map(|(&id, state)| (id, state))
+    }
+
     pub(crate) fn buffers(&mut self) -> impl Iterator<Item = &mut B> {
         self.states.values_mut().map(|state| &mut state.buffer)
     }

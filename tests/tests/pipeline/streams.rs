@@ -167,6 +167,7 @@ fn a_score_matches_events_one_to_one() {
     let event = |action: &str, start: f64, end: f64| {
         let (action, bounds) = (Some(action.into()), Default::default());
         let open = Event {
+            repetitions: None,
             phase: Phase::Start,
             track: 1,
             action,

@@ -43,6 +43,7 @@ struct Line<'a> {
     status: &'a str,
     action: Option<&'a str>,
     confidence: f32,
+    repetitions: Option<u32>,
     scores: BTreeMap<&'a str, f32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     view: Option<f32>,
@@ -92,7 +93,7 @@ impl Predict {
         clips: &[ClipFile],
         prediction: &Prediction,
     ) -> Result<()> {
-        let Prediction { answer, confidence, scores, views, .. } = prediction;
+        let Prediction { answer, confidence, scores, repetitions, views, .. } = prediction;
         let paths: Vec<String> = clips.iter().map(Footage::name).collect();
         let likeliest = scores.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or("", |best| &best.0);
         let (status, mut text) = match answer {
@@ -102,6 +103,9 @@ impl Predict {
             Answer::Unknown => ("unknown", format!("unknown (nearest to {likeliest})")),
             Answer::Nobody => ("nobody", "nobody".into()),
         };
+        if let Some(count) = repetitions {
+            text += &format!(", {count} times");
+        }
         let angles: Vec<_> = views.iter().flatten().map(|degrees| format!("{degrees}°")).collect();
         if !angles.is_empty() {
             text += &format!(", seen from {}", angles.join(", "));
@@ -111,6 +115,7 @@ impl Predict {
             status,
             action: answer.action(),
             confidence: *confidence,
+            repetitions: *repetitions,
             scores: scores.iter().map(|(action, score)| (&**action, *score)).collect(),
             view: views[0],
             paths: self.together.then_some(&paths),

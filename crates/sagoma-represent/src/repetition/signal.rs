@@ -27,6 +27,11 @@ pub struct PoseSample {
 }
 
 impl PoseSample {
+    /// From the first of a person's skeletons if they have one, and otherwise their silhouette.
+    pub fn new(silhouette: &Silhouette, skeletons: &[Skeleton]) -> Option<Self> {
+        skeletons.first().map_or_else(|| Self::from_silhouette(silhouette), Self::from_skeleton)
+    }
+
     /// `None` if the shoulders or the hips are unknown.
     pub fn from_skeleton(skeleton: &Skeleton) -> Option<Self> {
         let body = Body::of(skeleton)?;
@@ -66,7 +71,7 @@ impl PoseSample {
     }
 
     /// Whether it can be used. One that was deserialised may hold anything.
-    pub(super) fn is_sound(&self) -> bool {
+    pub fn is_sound(&self) -> bool {
         const FARTHEST: f32 = 1e6;
         self.size > 0.0 && self.values.iter().all(|value| (value / self.size).abs() < FARTHEST)
     }

@@ -37,7 +37,7 @@ fn each_activity_moves_the_body_as_its_name_says() {
     assert!(heights(StandUp, LeftHip).all(|y| y[100] - y[0] > 0.1));
     assert!(heights(LieDown, Nose).all(|y| y[100] < y[0]));
     for activity in [Bend, Squat, Lunge, PullUp, PushUp] {
-        assert!(heights(activity, Nose).all(|y| range(&y) > 0.07), "{activity}");
+        assert!(heights(activity, LeftShoulder).all(|y| range(&y) > 0.07), "{activity}");
     }
     assert!(heights(PullUp, LeftWrist).all(|y| range(&y) < 0.06));
     assert!(heights(JumpingJack, LeftWrist).all(|y| range(&y) > 0.3));

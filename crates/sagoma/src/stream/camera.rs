@@ -1,21 +1,25 @@
 //! The half of a watcher that turns one camera's frames into scores.
 
-use sagoma_core::{Detection, Frame, Mask, Sighting, Skeleton, Timestamp};
+use sagoma_core::{Detection, Frame, Mask, Rect, Sighting, Skeleton, Timed, Timestamp};
 use sagoma_fuse::Cues;
+use sagoma_represent::PoseSample;
 
+use super::message::MOST_POSES;
 use super::{CameraScores, TrackScores, cues};
 use crate::domain::Shift;
 use crate::features::Scorer;
 use crate::method::Verdict;
 use crate::tracks::{TrackBuffer, TrackState, Tracks};
 use crate::vision::{PersonFinder, SceneEstimator};
-use crate::{Error, Footage, Model, Origin};
+use crate::{Error, Footage, MAX_PEOPLE, Model, Origin};
 
 /// Each longer window changes more slowly and costs more, so it is judged this many times less
 /// often.
 const SLOWER: usize = 3;
 /// The seconds over which a person's movement is measured for matching.
 const MOVEMENT_SECONDS: f64 = 0.21;
+/// The least seconds between the poses that repetitions are counted from.
+const POSE_STEP: f64 = 0.035;
 
 /// Finds the people in one camera's frames, and scores them about eight times a second. A
 /// [`SceneWatcher`](super::SceneWatcher) turns the scores into events.
@@ -35,11 +39,25 @@ struct ScoredTrack {
     verdicts: Vec<Verdict>,
     /// How often they have been judged.
     turns: usize,
+    /// Those that have not been sent, and the time of the latest.
+    poses: Vec<Timed<PoseSample>>,
+    last_pose: Option<Timestamp>,
+    /// The latest that were sent.
+    bounds: Rect,
+    cues: Cues,
 }
 
 impl TrackBuffer for ScoredTrack {
     fn observe(&mut self, time: Timestamp, sighting: &Sighting<'_>, skeletons: &[Skeleton]) {
         self.scorer.observe(time, sighting, skeletons);
+        if self.poses.len() < MOST_POSES
+            && self.last_pose.is_none_or(|last| time.seconds_since(last) >= POSE_STEP)
+            && let Some(value) = PoseSample::new(sighting.silhouette, skeletons)
+            && value.is_sound()
+        {
+            self.last_pose = Some(time);
+            self.poses.push(Timed { time, value });
+        }
     }
 
     fn forget_before(&mut self, time: Timestamp) {
@@ -138,8 +156,15 @@ impl CameraWatcher {
         if self.scene.push(finder.frames().latest(), time) {
             self.shift = model.domain.shift(finder.input(), &self.scene.signature(finder.input()));
         }
-        let newcomer =
-            || ScoredTrack { scorer: model.windows.scorer(), verdicts: Vec::new(), turns: 0 };
+        let newcomer = || ScoredTrack {
+            scorer: model.windows.scorer(),
+            verdicts: Vec::new(),
+            turns: 0,
+            poses: Vec::new(),
+            last_pose: None,
+            bounds: Rect::default(),
+            cues: Cues::default(),
+        };
         tracks.update(finder.people(), finder.frames(), time, newcomer);
 
         let due =
@@ -157,13 +182,26 @@ impl CameraWatcher {
             let verdicts = judge(track, model, self.shift)?;
             if !verdicts.is_empty() {
                 let movement = cues::movement(track.recent(MOVEMENT_SECONDS));
-                let cues = Cues { movement, colour: cues::colour(frame, silhouette) };
-                let age = track.age() as f32;
-                scores.tracks.push(TrackScores { id: *id, bounds: *bounds, age, verdicts, cues });
+                track.buffer.cues = Cues { movement, colour: cues::colour(frame, silhouette) };
+                track.buffer.bounds = *bounds;
+                scores.tracks.push(report(*id, track, verdicts));
+            }
+        }
+        // A recogniser may learn something from a person's being lost, as in the middle of a fall.
+        for (id, track) in tracks.lost(time).take(MAX_PEOPLE.saturating_sub(scores.tracks.len())) {
+            if track.buffer.turns > 0 && track.buffer.scorer.observe_absence(time) {
+                let verdicts = judge(track, model, self.shift)?;
+                scores.tracks.extend((!verdicts.is_empty()).then(|| report(id, track, verdicts)));
             }
         }
         Ok(Some(scores))
     }
+}
+
+fn report(id: u64, track: &mut TrackState<ScoredTrack>, verdicts: Vec<Verdict>) -> TrackScores {
+    let (age, ScoredTrack { bounds, cues, poses, .. }) = (track.age() as f32, &mut track.buffer);
+    let poses = std::mem::take(poses);
+    TrackScores { id, bounds: *bounds, age, verdicts, cues: cues.clone(), poses }
 }
 
 /// Renews the verdicts that are due, and gives them all.

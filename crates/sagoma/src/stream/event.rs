@@ -30,6 +30,8 @@ pub struct Event {
     pub end: Option<f64>,
     /// The mean probability of the likeliest action so far.
     pub confidence: f32,
+    /// How often the movement has been done since the onset; `None` if it has not been repeated.
+    pub repetitions: Option<u32>,
     /// Where they were last seen, in the pixels of `camera`.
     pub bounds: Rect,
     /// The first camera that saw them there.
@@ -43,6 +45,6 @@ pub struct Person {
     pub track: u64,
     /// Where they are.
     pub bounds: Rect,
-    /// The start of the action that they are in, if any, with its confidence so far.
+    /// The start of the action that they are in, if any, with its confidence and repetitions so far.
     pub doing: Option<Event>,
 }

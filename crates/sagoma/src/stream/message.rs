@@ -1,7 +1,8 @@
 //! The message between the two halves of a watcher. It holds no pixels.
 
-use sagoma_core::{Rect, Timestamp};
+use sagoma_core::{Rect, Timed, Timestamp};
 use sagoma_fuse::Cues;
+use sagoma_represent::PoseSample;
 use serde::{Deserialize, Serialize};
 
 use crate::method::Verdict;
@@ -9,6 +10,8 @@ use crate::{Error, MAX_PEOPLE, Model};
 
 /// The most numbers in either of a track's cues.
 const MOST_CUES: usize = 64;
+/// The most poses of a track in one message.
+pub(super) const MOST_POSES: usize = 16;
 
 /// What one camera makes of its people at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +35,8 @@ pub struct TrackScores {
     pub verdicts: Vec<Verdict>,
     /// What they are matched by between cameras.
     pub cues: Cues,
+    /// Their pose in the frames since the last scores, from which repetitions are counted.
+    pub poses: Vec<Timed<PoseSample>>,
 }
 
 impl CameraScores {
@@ -42,7 +47,7 @@ impl CameraScores {
         if self.tracks.len() > MAX_PEOPLE {
             return refuse("there are too many people");
         }
-        for TrackScores { age, verdicts, cues, .. } in &self.tracks {
+        for TrackScores { age, verdicts, cues, poses, .. } in &self.tracks {
             let fits = |verdict: &Verdict| {
                 verdict.scores.len() == calibration.actions.len()
                     && verdict.view.is_none_or(|view| view < calibration.angles.len())
@@ -54,6 +59,9 @@ impl CameraScores {
             }
             if cues.movement.len().max(cues.colour.len()) > MOST_CUES {
                 return refuse("there are too many cues");
+            }
+            if poses.len() > MOST_POSES || !poses.iter().all(|pose| pose.value.is_sound()) {
+                return refuse("the poses are too many or out of range");
             }
             let scores = verdicts.iter().flat_map(|v| v.scores.iter().chain([&v.strangeness]));
             let mut numbers = scores.chain(&cues.movement).chain(&cues.colour).chain([age]);

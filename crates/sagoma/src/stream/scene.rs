@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use sagoma_core::{Detection, Timestamp};
+use sagoma_core::{Detection, Timed, Timestamp};
 use sagoma_fuse::{Matcher, TrackKey};
 
 use super::clock::SceneClock;
@@ -87,6 +87,13 @@ impl SceneWatcher {
         let is_listed =
             |&(own, id): &TrackKey| own == camera && scores.tracks.iter().any(|t| t.id == id);
         for series in &mut self.series {
+            series.repetitions.retain(&series.members);
+            for track in scores.tracks.iter().filter(|t| series.members.contains(&(camera, t.id))) {
+                for &Timed { time, value } in &track.poses {
+                    let time = Timestamp::from_seconds(taken + time.seconds_since(scores.time));
+                    series.repetitions.push((camera, track.id), Timed { time, value });
+                }
+            }
             // Cameras take turns, so a person is judged when any of theirs reports after a hop.
             let waited = now - series.last_update;
             let due = self.cameras == 1 || (waited > 0.0 && waited >= hop);

@@ -7,6 +7,7 @@ use sagoma_fuse::{
     EventDetector, EventSettings, Label, MajorityFilter, Segment, Support, TrackKey,
 };
 
+use super::repetitions::Repetitions;
 use super::{Event, Phase, TrackScores};
 use crate::calibrated::FusedScores;
 use crate::{Error, Model};
@@ -27,6 +28,7 @@ pub(super) struct Series {
     pub(super) members: Vec<TrackKey>,
     detector: EventDetector,
     filter: Option<MajorityFilter<Label>>,
+    pub(super) repetitions: Repetitions,
     pub(super) last_update: f64,
     last_seen: (usize, Rect),
 }
@@ -39,7 +41,11 @@ impl Series {
         members: Vec<TrackKey>,
         start: f64,
     ) -> Result<Self, Error> {
-        let mut settings = EventSettings::for_window(model.cadence.windows[0]);
+        let mut settings = model
+            .windows
+            .recogniser
+            .events()
+            .unwrap_or(EventSettings::for_window(model.cadence.windows[0]));
         let filter = model.cadence.filter.map(MajorityFilter::new);
         if filter.is_some() {
             (settings.threshold, settings.unknown_threshold) = (0.0, 0.0);
@@ -47,7 +53,8 @@ impl Series {
         let detector =
             EventDetector::new(model.windows.calibration.actions.len(), settings, start)?;
         let (last_update, last_seen) = (f64::NEG_INFINITY, Default::default());
-        Ok(Self { track, members, detector, filter, last_update, last_seen })
+        let repetitions = Repetitions::default();
+        Ok(Self { track, members, detector, filter, repetitions, last_update, last_seen })
     }
 
     /// Takes the latest scores of the cameras that see them, each with its number.
@@ -67,7 +74,13 @@ impl Series {
         }
         let support = self.support(model, &windows);
         let segments = self.detector.update(now, &support);
-        Ok(segments.into_iter().filter_map(|segment| self.event(model, segment)).collect())
+        let event = |segment: Segment| {
+            if segment.end.is_none() {
+                self.repetitions.restart(segment.start);
+            }
+            self.event(model, segment)
+        };
+        Ok(segments.into_iter().filter_map(event).collect())
     }
 
     /// Ends an action that has gone unseen for too long.
@@ -141,6 +154,9 @@ impl Series {
         };
         let (Segment { start, end, confidence, .. }, (camera, bounds)) = (segment, self.last_seen);
         let phase = if end.is_some() { Phase::End } else { Phase::Start };
-        Some(Event { phase, track: self.track, action, start, end, confidence, bounds, camera })
+        let once =
+            matches!(segment.label, Label::Class(class) if !model.windows.recogniser.counts(class));
+        let (track, repetitions) = (self.track, if once { None } else { self.repetitions.count() });
+        Some(Event { phase, track, action, start, end, confidence, repetitions, bounds, camera })
     }
 }

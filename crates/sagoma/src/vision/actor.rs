@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
 use sagoma_core::{Detection, Frame, Mask, Sighting, Silhouette, Skeleton, Timestamp};
+use sagoma_represent::{PoseSample, RepetitionCounter};
 use sagoma_segment::ActorSelector;
 
 use super::{Foresight, GreyFrames, Input, PersonFinder, ScannedClip};
@@ -48,6 +49,8 @@ pub(crate) struct Actors<'a> {
     frames_added: usize,
     /// Whether any of the people have been more than a box.
     has_silhouettes: bool,
+    /// Is shown the first span's actor in every frame, sampled or not.
+    counter: Option<&'a mut RepetitionCounter>,
 }
 
 impl<'a> Actors<'a> {
@@ -65,16 +68,32 @@ impl<'a> Actors<'a> {
             Span { seconds, stride, selector: ActorSelector::default(), people: VecDeque::new() }
         };
         let spans = spans.into_iter().map(span).collect();
-        Self { clip, spans, frames_added: 0, has_silhouettes: false }
+        Self { clip, spans, frames_added: 0, has_silhouettes: false, counter: None }
     }
 
     /// For the whole clip, with the first pass done.
     pub(crate) fn of_whole(clip: &'a ScannedClip<'a>) -> Result<Self, Error> {
-        let mut actors = Self::new(clip, [Self::WHOLE]);
+        Self::counting(clip, None)
+    }
+
+    /// The same, with a counter that has seen the actor by the end of the replay.
+    pub(crate) fn counting(
+        clip: &'a ScannedClip<'a>,
+        counter: Option<&'a mut RepetitionCounter>,
+    ) -> Result<Self, Error> {
+        let mut actors = Self { counter, ..Self::new(clip, [Self::WHOLE]) };
         if actors.needs_people() {
             let mut finder = clip.finder(Foresight::LookAhead)?;
             clip.play(|frame, time, seconds| {
-                finder.push(frame, time, None).map(|()| actors.add(&finder, seconds))
+                finder.push(frame, time, None)?;
+                actors.add(&finder, seconds);
+                // The replay of a long clip skips frames, so whoever leads so far is counted now.
+                if let (Some(counter), [span]) = (&mut actors.counter, &actors.spans[..])
+                    && span.stride > 1
+                {
+                    count(counter, time, span.selector.actor(finder.people(), frame.size()));
+                }
+                Ok(())
             })?;
         }
         Ok(actors)
@@ -118,6 +137,13 @@ impl<'a> Actors<'a> {
             if clip.input == Input::Masks {
                 frames.binarise(clip.vision.input, &mut mask);
             }
+            if let Some(counter) = self.counter.as_mut().filter(|_| !from_people) {
+                count(
+                    counter,
+                    time,
+                    Some(Detection::from_silhouette(0, Silhouette::from_mask(&mask))),
+                );
+            }
             let sampling =
                 self.spans.iter_mut().enumerate().filter(|(_, s)| s.samples(index, seconds));
             for (span, Span { stride, selector, people, .. }) in sampling {
@@ -127,6 +153,10 @@ impl<'a> Actors<'a> {
                     }
                     false => Some(Detection::from_silhouette(0, Silhouette::from_mask(&mask))),
                 };
+                if let Some(counter) = self.counter.as_mut().filter(|_| from_people && *stride == 1)
+                {
+                    count(counter, time, actor.clone());
+                }
                 let Detection { silhouette, skeletons, .. } = &actor.unwrap_or_default();
                 match silhouette.as_ref().filter(|silhouette| !silhouette.is_empty()) {
                     Some(silhouette) => {
@@ -141,4 +171,9 @@ impl<'a> Actors<'a> {
         })?;
         Ok(empty.min(clip.frames))
     }
+}
+
+fn count(counter: &mut RepetitionCounter, time: Timestamp, actor: Option<Detection>) {
+    let pose = actor.and_then(|actor| PoseSample::new(&actor.silhouette?, &actor.skeletons));
+    pose.into_iter().for_each(|pose| counter.push(time, pose));
 }

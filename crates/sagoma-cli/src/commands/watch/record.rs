@@ -49,6 +49,7 @@ struct Line<'a> {
     start: f64,
     end: Option<f64>,
     confidence: f32,
+    repetitions: Option<u32>,
     r#box: [usize; 4],
     camera: usize,
     time: f64,
@@ -146,7 +147,7 @@ impl<'a> Record<'a> {
     }
 
     fn print(&self, event: &Event) -> Result<()> {
-        let &Event { track, start, end, confidence, bounds, camera, .. } = event;
+        let &Event { track, start, end, confidence, repetitions, bounds, camera, .. } = event;
         let millis = |seconds: f64| (seconds * 1e3).round() / 1e3;
         let line = Line {
             event: if event.phase == Phase::Start { "start" } else { "end" },
@@ -155,6 +156,7 @@ impl<'a> Record<'a> {
             start: millis(start),
             end: end.map(millis),
             confidence,
+            repetitions,
             r#box: [bounds.x, bounds.y, bounds.width, bounds.height],
             camera,
             time: millis(self.now),
@@ -163,10 +165,12 @@ impl<'a> Record<'a> {
             .action
             .map_or("unknown".into(), |action| format!("{action} ({:.0}%)", 100.0 * confidence));
         let length = end.map_or(String::new(), |end| format!(" after {:.2} s", end - start));
+        let times = repetitions.filter(|_| end.is_some());
+        let times = times.map_or(String::new(), |count| format!(", {count} times"));
         let moment = end.unwrap_or(start);
         self.console.result(
             &line,
-            format_args!("{moment:9.2} s  #{track}  {:5}  {label}{length}", line.event),
+            format_args!("{moment:9.2} s  #{track}  {:5}  {label}{length}{times}", line.event),
         )
     }
 
