@@ -3,6 +3,15 @@
 use sagoma_core::{Error, Frame, PixelFormat, Size};
 use serde::{Deserialize, Serialize};
 
+/// The area for which the default sizes were chosen.
+const USUAL_AREA: usize = 480 * 270;
+
+/// The pixels in the `share` of a frame that a setting asks for. Up to its `default`, a frame counts
+/// as no larger than 480x270, so that someone 50 pixels tall is found at any resolution.
+pub(crate) fn least_area(share: f32, default: f32, size: Size) -> f32 {
+    share * if share <= default { size.area().min(USUAL_AREA) } else { size.area() } as f32
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Layout {
     pub size: Size,

@@ -49,6 +49,7 @@ mod resize;
 mod sampler;
 mod scene;
 mod score;
+mod shot;
 mod track;
 
 pub use actor::{ActorSelector, ActorSettings, motion_energy};

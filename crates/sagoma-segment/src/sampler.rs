@@ -5,6 +5,7 @@ use fearless_simd_macros::simd;
 use sagoma_core::{Error, Frame, FrameBuf, InstructionSet};
 
 use crate::layout::Layout;
+use crate::shot::{Continuity, Shots};
 
 /// The most frames kept. Half as many, which are left after thinning, still give a steady median.
 const MOST_SAMPLES: usize = 32;
@@ -14,6 +15,9 @@ const MEMORY_BUDGET: usize = 64 << 20;
 const FEWEST_SAMPLES: usize = 4;
 
 /// Keeps up to 32 evenly spaced frames of a clip of any length.
+///
+/// Blank frames, fades and title cards are left out: where a clip has cuts, the samples are those of
+/// the shot with the most movement.
 ///
 /// Pass it to [`SceneSegmenter::look_ahead`](crate::SceneSegmenter::look_ahead), or take its
 /// median.
@@ -31,7 +35,14 @@ const FEWEST_SAMPLES: usize = 4;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct BackgroundSampler {
-    samples: Vec<FrameBuf>,
+    shots: Shots<Samples>,
+    packed: FrameBuf,
+}
+
+/// Evenly spaced frames of one shot.
+#[derive(Clone, Debug, Default)]
+struct Samples {
+    frames: Vec<FrameBuf>,
     /// Frames that thinning dropped, kept for their memory.
     spare: Vec<FrameBuf>,
     seen: u64,
@@ -39,39 +50,50 @@ pub struct BackgroundSampler {
     thinnings: u32,
 }
 
-impl BackgroundSampler {
-    /// Offers the next frame. One of another size or format than the first is refused.
-    pub fn push(&mut self, frame: &Frame<'_>) -> Result<(), Error> {
-        if let Some(first) = self.samples.first() {
-            Layout::of(&first.view()).admit(frame)?;
-        }
+impl Samples {
+    fn push(&mut self, frame: &Frame<'_>) {
         let is_due = self.seen.trailing_zeros() >= self.thinnings;
         self.seen += 1;
         if !is_due {
-            return Ok(());
+            return;
         }
-        let bytes = frame.size().area() * frame.format().packed().channels();
+        let bytes = frame.size().area() * frame.format().channels();
         let capacity = (MEMORY_BUDGET / bytes.max(1)).clamp(FEWEST_SAMPLES, MOST_SAMPLES) / 2 * 2;
-        if self.samples.len() == capacity {
-            (1..capacity / 2).for_each(|index| self.samples.swap(index, 2 * index));
-            self.spare.extend(self.samples.drain(capacity / 2..));
+        if self.frames.len() == capacity {
+            (1..capacity / 2).for_each(|index| self.frames.swap(index, 2 * index));
+            self.spare.extend(self.frames.drain(capacity / 2..));
             self.thinnings += 1;
         }
         let mut sample = self.spare.pop().unwrap_or_default();
-        frame.convert_into(frame.format().packed(), &mut sample);
-        self.samples.push(sample);
+        frame.convert_into(frame.format(), &mut sample);
+        self.frames.push(sample);
+    }
+}
+
+impl BackgroundSampler {
+    /// Offers the next frame. One of another size or format than the first is refused.
+    pub fn push(&mut self, frame: &Frame<'_>) -> Result<(), Error> {
+        if let Some(first) = self.shots.current().and_then(|samples| samples.frames.first()) {
+            Layout::of(&first.view()).admit(frame)?;
+        }
+        let frame = &frame.packed(&mut self.packed);
+        match (self.shots.follow(frame), self.shots.current_mut()) {
+            (Continuity::NoScene, _) => {}
+            (Continuity::Steady | Continuity::Relit, Some(samples)) => samples.push(frame),
+            _ => self.shots.start(Samples::default(), u32::MAX).push(frame),
+        }
         Ok(())
     }
 
     /// The frames kept, in order.
     pub fn samples(&self) -> &[FrameBuf] {
-        &self.samples
+        self.shots.main().map_or(&[], |samples| &samples.frames)
     }
 
     /// The median of each channel of each pixel, or `None` before the first frame.
     pub fn median(&self) -> Option<FrameBuf> {
-        let mut picture = self.samples.first()?.clone();
-        let samples: Vec<_> = self.samples.iter().map(FrameBuf::bytes).collect();
+        let mut picture = self.samples().first()?.clone();
+        let samples: Vec<_> = self.samples().iter().map(FrameBuf::bytes).collect();
         median(InstructionSet::preferred(), &samples, picture.bytes_mut());
         Some(picture)
     }
@@ -118,15 +140,21 @@ mod tests {
 
     #[test]
     fn samples_stay_few_and_even() {
-        let mut sampler = BackgroundSampler::default();
-        assert_eq!(sampler.median(), None);
+        let mut samples = Samples::default();
         for index in 0..10_000_u16 {
             let bytes = index.to_le_bytes();
-            sampler.push(&Frame::new(&bytes, Size::new(2, 1), PixelFormat::Grey).unwrap()).unwrap();
-            assert!(sampler.samples.len() + sampler.spare.len() <= MOST_SAMPLES);
+            samples.push(&Frame::new(&bytes, Size::new(2, 1), PixelFormat::Grey).unwrap());
+            assert!(samples.frames.len() + samples.spare.len() <= MOST_SAMPLES);
         }
         let index = |sample: &FrameBuf| u16::from_le_bytes(sample.bytes().try_into().unwrap());
-        assert!(sampler.samples().iter().map(index).eq((0..10_000).step_by(512)));
+        assert!(samples.frames.iter().map(index).eq((0..10_000).step_by(512)));
+    }
+
+    #[test]
+    fn another_size_is_refused() {
+        let mut sampler = BackgroundSampler::default();
+        assert_eq!(sampler.median(), None);
+        sampler.push(&FrameBuf::new(Size::new(2, 1), PixelFormat::Grey).view()).unwrap();
         assert!(sampler.push(&FrameBuf::new(Size::new(1, 2), PixelFormat::Grey).view()).is_err());
     }
 

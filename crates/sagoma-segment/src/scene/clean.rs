@@ -6,7 +6,8 @@ use super::outline::Outline;
 use super::picture::Picture;
 use super::sets::{add, copy, count_near, intersect, paint};
 use super::surprise::Surprise;
-use crate::{Blobs, Morphology};
+use crate::layout::least_area;
+use crate::{Blobs, Morphology, SceneSettings};
 
 /// A shadow of this share of the frame with nothing to cast it may be someone dressed in grey.
 const LEAST_GREY_FIGURE: f32 = 0.003;
@@ -47,6 +48,8 @@ impl Cleaner {
     ) -> usize {
         let (Surprise { changed, solid, .. }, size) = (surprise, picture.size());
         let pixels = |share: f32| (share * size.area() as f32) as usize;
+        let smallest =
+            least_area(smallest_size, SceneSettings::default().smallest_size, size) as usize;
         let outline =
             |blob: &Silhouette, mask: &Mask| Outline::of(blob, mask, mask, picture, background);
 
@@ -61,7 +64,7 @@ impl Cleaner {
 
         foreground.reset(size);
         let (mut largest, mut failed) = (0.0_f32, 0);
-        for blob in self.blobs.find(&self.rough, pixels(smallest_size.min(DOUBTFUL_SIZE)) / 2) {
+        for blob in self.blobs.find(&self.rough, smallest.min(pixels(DOUBTFUL_SIZE)) / 2) {
             let passes =
                 blob.area() > pixels(DOUBTFUL_SIZE) || outline(blob, &self.rough).has_arrived();
             failed += usize::from(!passes);
@@ -73,7 +76,7 @@ impl Cleaner {
         if largest > 0.0 {
             self.morphology.close(foreground, (largest.sqrt() / CRACK_DIVISOR).round() as usize);
             self.blobs.fill_holes(foreground, (LARGEST_HOLE * largest) as usize);
-            self.blobs.remove_specks(foreground, pixels(smallest_size));
+            self.blobs.remove_specks(foreground, smallest);
         }
         failed
     }

@@ -68,7 +68,7 @@ pub(super) fn model_of(
     for picture in pictures.iter().step_by(pictures.len().div_ceil(history::LENGTH)) {
         work.picture.clone_from(picture);
         model.detect(settings, work);
-        model.remember(work);
+        model.remember(true, work);
     }
     model.find_residents(settings, work);
     Some(model.rewound())

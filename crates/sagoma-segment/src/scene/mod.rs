@@ -9,6 +9,7 @@ mod history;
 mod model;
 mod outline;
 mod picture;
+mod relight;
 mod resident;
 mod review;
 mod sets;
@@ -24,7 +25,12 @@ use serde::{Deserialize, Serialize};
 use self::model::Model;
 pub use self::settings::SceneSettings;
 use self::workspace::Workspace;
+use crate::clock::Clock;
+use crate::shot::{Continuity, Shots};
 use crate::{BackgroundSampler, Error};
+
+/// A shot with this many frames of movement is a scene, which displaces any earlier one.
+const SCENE_FRAMES: u32 = 250;
 
 /// Clean masks of the people in a fixed camera's view.
 ///
@@ -39,7 +45,8 @@ use crate::{BackgroundSampler, Error};
 #[serde(try_from = "Unchecked")]
 pub struct SceneSegmenter {
     settings: SceneSettings,
-    model: Option<Model>,
+    shots: Shots<Model>,
+    clock: Clock,
     frozen: bool,
     #[serde(skip)]
     work: Workspace,
@@ -69,7 +76,8 @@ impl SceneSegmenter {
     /// Starts again from a picture of the empty scene, in the size and format of the frames to come.
     pub fn set_background(&mut self, empty: &Frame<'_>) {
         let empty = &empty.packed(&mut self.packed);
-        self.model = Some(Model::from_frame(empty, &self.settings, &mut self.work).trusted());
+        let model = Model::from_frame(empty, &self.settings, &mut self.work).trusted();
+        (self.shots, self.clock) = (Shots::known(empty, model), Clock::default());
     }
 
     /// Starts again from samples of the clip that is about to be segmented, or of the empty scene.
@@ -77,12 +85,16 @@ impl SceneSegmenter {
     /// The background is their median at one exposure, less anyone who stood in one place for long
     /// enough to get into it. With no samples, this is a [reset](Segmenter::reset).
     pub fn look_ahead(&mut self, sampler: &BackgroundSampler) {
-        self.model = foresight::model_of(sampler.samples(), &self.settings, &mut self.work);
+        self.reset();
+        let samples = sampler.samples();
+        if let Some(model) = foresight::model_of(samples, &self.settings, &mut self.work) {
+            self.shots = Shots::known(&samples[0].view(), model);
+        }
     }
 
     /// The scene without its foreground, once there has been a frame.
     pub fn background(&self) -> Option<FrameBuf> {
-        self.model.as_ref().map(|model| model.background.picture.to_frame())
+        self.shots.current().map(|model| model.background.picture.to_frame())
     }
 
     /// Stops learning. Frames are still segmented, and exposure and shake are still undone.
@@ -103,14 +115,30 @@ impl Segmenter for SceneSegmenter {
         time: Timestamp,
         mask: &mut Mask,
     ) -> Result<(), sagoma_core::Error> {
-        let Self { settings, model, frozen, work, packed } = self;
-        let frame = &frame.packed(packed);
-        let model = model.get_or_insert_with(|| Model::from_frame(frame, settings, work));
-        model.background.layout().admit(frame)?;
-        let seconds = model.clock.advance(time);
+        let Self { settings, shots, clock, frozen, work, packed } = self;
+        shots.current().map_or(Ok(()), |model| model.background.layout().admit(frame))?;
+        let (frame, seconds) = (&frame.packed(packed), clock.advance(time));
+        let learns = !*frozen && settings.learning_rate > 0.0;
+        if !learns && shots.current().is_none() {
+            *shots = Shots::known(frame, Model::from_frame(frame, settings, work));
+        }
+        let continuity = shots.follow(frame);
+        let model = match (continuity, shots.current_mut()) {
+            (Continuity::Steady | Continuity::Relit, Some(model)) => model,
+            (Continuity::Cut, _) if learns => {
+                shots.start(Model::from_frame(frame, settings, work), SCENE_FRAMES)
+            }
+            _ => {
+                mask.reset(frame.size());
+                return Ok(());
+            }
+        };
         model.register(frame, work);
+        if continuity == Continuity::Relit && learns {
+            model.relight(settings, work);
+        }
         model.detect(settings, work);
-        if !*frozen && settings.learning_rate > 0.0 {
+        if learns {
             model.learn(frame, seconds, settings, work);
         }
         model.report(work, mask);
@@ -119,22 +147,26 @@ impl Segmenter for SceneSegmenter {
     }
 
     fn reset(&mut self) {
-        self.model = None;
+        (self.shots, self.clock) = Default::default();
     }
 }
 
 #[derive(Deserialize)]
 struct Unchecked {
     settings: SceneSettings,
-    model: Option<Model>,
+    shots: Shots<Model>,
+    clock: Clock,
     frozen: bool,
 }
 
 impl TryFrom<Unchecked> for SceneSegmenter {
     type Error = Error;
 
-    fn try_from(Unchecked { settings, model, frozen }: Unchecked) -> Result<Self, Error> {
-        model.iter().try_for_each(Model::validate)?;
-        Ok(Self { model, frozen, ..Self::new(settings)? })
+    fn try_from(Unchecked { settings, shots, clock, frozen }: Unchecked) -> Result<Self, Error> {
+        shots.states().try_for_each(Model::validate)?;
+        let layout = shots.current().map(|model| model.background.layout());
+        let is_alike = shots.states().all(|model| Some(model.background.layout()) == layout);
+        Error::check_state("shots", shots.is_sound() && is_alike)?;
+        Ok(Self { shots, clock, frozen, ..Self::new(settings)? })
     }
 }

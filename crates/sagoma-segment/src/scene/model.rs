@@ -16,7 +16,6 @@ use super::shake::Offset;
 use super::stillness::{Stillness, TICK};
 use super::workspace::Workspace;
 use crate::Error;
-use crate::clock::Clock;
 use crate::layout::Layout;
 use crate::mixture::Rule;
 
@@ -41,6 +40,8 @@ const HALO: usize = 2;
 /// When this share of the frame has changed, the lights or the camera have, and the model starts
 /// again.
 const FLOOD_SHARE: f32 = 0.7;
+/// Across a change of light, people are looked for within the frame's height over this.
+const STEP_DIVISOR: usize = 20;
 /// Beyond this gain either way, the background moves to the camera's exposure.
 const MOST_GAIN: f32 = 2.0;
 /// The background may hold a person for this many seconds after it was taken from a frame.
@@ -60,7 +61,6 @@ pub(super) struct Model {
     /// The latest mask, in the background's coordinates.
     pub foreground: Mask,
     offset: Offset,
-    pub clock: Clock,
     exposure: Exposure,
     /// Where the background is a guess, because a resident stood there.
     guessed: Mask,
@@ -99,7 +99,6 @@ impl Model {
             background: Background::new(work.instructions, picture, &rule),
             foreground: Mask::new(picture.size()),
             offset: Offset::default(),
-            clock: Clock::default(),
             exposure: Exposure::default(),
             guessed: Mask::new(picture.size()),
             stillness: Stillness::new(picture.layout()),
@@ -186,6 +185,20 @@ impl Model {
         self.unrest = self.unrest.max(failed as f32);
     }
 
+    /// Takes into the background all that a change of light has altered, away from known foreground.
+    pub(super) fn relight(&mut self, settings: &SceneSettings, work: &mut Workspace) {
+        let mut known = self.foreground.clone();
+        work.morphology.dilate(&mut known, self.foreground.size().height / STEP_DIVISOR);
+        let rule = rule(settings, INITIAL_DEVIATION, 0.0);
+        let inputs = (&work.picture, &mut self.background.mixture, &rule);
+        work.surprise.measure(work.instructions, inputs, 1.0, &self.foreground);
+        work.picked.clone_from(&work.surprise.changed);
+        work.morphology.dilate(&mut work.picked, HALO);
+        let pictures = (&work.picture, &self.background.picture);
+        super::relight::relight_behind(&known, pictures, &mut work.painted, &mut work.picked);
+        self.background.replace(work.instructions, &work.painted, &work.picked, &rule);
+    }
+
     fn may_have_residents(&self) -> bool {
         self.doubt > 0.0 && self.unrest <= MOST_UNREST
     }
@@ -199,10 +212,10 @@ impl Model {
     }
 
     /// Adds the latest mask to the history, and studies that.
-    pub(super) fn remember(&mut self, work: &mut Workspace) {
+    pub(super) fn remember(&mut self, batch: bool, work: &mut Workspace) {
         self.history.record(&self.foreground);
         // At the start nothing has had the time to be still, which does not make it restless.
-        let has_just_begun = self.doubt > DOUBT_SECONDS - 2.0 * GHOST_SECONDS;
+        let has_just_begun = !batch && self.doubt > DOUBT_SECONDS - 2.0 * GHOST_SECONDS;
         let seconds = if has_just_begun { 0.0 } else { GHOST_SECONDS };
         self.stillness.select(work.instructions, &self.foreground, seconds, &mut work.picked);
         let residents =
@@ -219,7 +232,7 @@ impl Model {
         work: &mut Workspace,
     ) {
         if work.surprise.changed.count() as f32 > FLOOD_SHARE * frame.size().area() as f32 {
-            *self = Self { clock: self.clock, ..Self::from_frame(frame, settings, work) };
+            *self = Self::from_frame(frame, settings, work);
             return;
         }
         self.doubt = (self.doubt - seconds).max(0.0);
@@ -231,7 +244,7 @@ impl Model {
         }
         if due >= TICK {
             self.review(due, settings, work);
-            self.remember(work);
+            self.remember(false, work);
         }
 
         let share = -(-settings.learning_rate * seconds * INTERLEAVE as f32).exp_m1();

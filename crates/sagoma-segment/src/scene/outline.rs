@@ -31,6 +31,11 @@ impl Outline {
         self.arrived >= self.left && 5 * self.arrived >= self.open
     }
 
+    /// Whether edges have both come and gone, as around someone who lies on a patterned rug.
+    pub(super) fn is_mixed(&self) -> bool {
+        3 * self.arrived > self.left && 8 * self.arrived > self.open
+    }
+
     /// Whether something has clearly arrived. Where leaves move, as many edges go as come.
     pub(super) fn has_arrived(&self) -> bool {
         2 * self.arrived > 5 * self.left

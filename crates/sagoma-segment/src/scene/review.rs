@@ -60,13 +60,16 @@ impl Reviewer {
         view.still_for(GHOST_SECONDS, &mut self.still);
         view.still_for(hold_seconds.max(GHOST_SECONDS), &mut self.long_still);
         let mut any_held = false;
-        for blob in self.blobs.find(foreground, 0) {
+        let blobs = self.blobs.find(foreground, 0);
+        let largest = blobs.iter().map(|blob| blob.area()).max().unwrap_or(0);
+        for blob in blobs {
             if share_in(blob, &self.still) > NEARLY_ALL {
                 let is_held = share_in(blob, &self.long_still) > NEARLY_ALL;
                 any_held |= is_held;
-                if is_held
-                    || !Outline::of(blob, foreground, foreground, picture, background).is_thing()
-                {
+                let outline = Outline::of(blob, foreground, foreground, picture, background);
+                // Whoever left a ghost is elsewhere, so the largest blob gets the benefit of the doubt.
+                let may_be_person = blob.area() == largest && outline.is_mixed();
+                if is_held || !outline.is_thing() && !may_be_person {
                     paint(blob, stale);
                 }
             }

@@ -4,11 +4,14 @@ use std::cmp::Reverse;
 
 use sagoma_core::{Mask, Rect, Run, Silhouette};
 
-use super::person::{Extent, Person};
+use super::extent::Extent;
+use super::person::Person;
 use crate::Blobs;
 
 /// Only this many of the largest blobs are looked at, which bounds the work for a frame.
 const MOST_BLOBS: usize = 128;
+/// Times that the pieces are gone through.
+const PASSES: usize = 2;
 /// A blob under this share of the smallest person is speckle, even beside a body.
 const SPECKLE_SHARE: f32 = 0.1;
 /// A blob under this share of its neighbour's area may be a hand, a foot or a head.
@@ -20,8 +23,22 @@ const WIDEST_GAP: f32 = 0.12;
 const STACKED_SHARE: f32 = 0.4;
 /// A blob with this much of its box in a person's expected box is part of them.
 const INSIDE_SHARE: f32 = 0.75;
-/// Pieces of a known person add up to no more than this many times their usual area.
-const MOST_GROWTH: f32 = 1.3;
+/// The widest gap between pieces of which neither is a whole person: a torso between two arms.
+const WIDEST_LIMB_GAP: f32 = 0.3;
+/// Upright pieces side by side are one person only across a gap this narrow, as their legs are.
+const NARROW_GAP: f32 = 0.05;
+/// Someone standing is at least this many times as high as wide.
+const UPRIGHT: f32 = 1.8;
+/// Their mean width is at least this share of their height. That of a limb or an edge is less.
+const STOUT: f32 = 0.12;
+/// Of two people side by side, the shorter has at least this share of the other's height.
+const LIKE_HEIGHT: f32 = 0.5;
+
+/// Whether `area` pixels in a box have the shape of someone standing.
+pub(super) fn is_upright(extent: Extent, area: f32) -> bool {
+    let [width, height] = extent.sides;
+    height >= UPRIGHT * width && area >= STOUT * height * height
+}
 
 /// Blobs that seem to be one body, or several bodies that touch.
 #[derive(Clone, Copy, Debug)]
@@ -37,23 +54,52 @@ impl Figure {
         self.bounds.into()
     }
 
+    pub(super) fn is_known(&self) -> bool {
+        self.owner.is_some()
+    }
+
+    pub(super) fn is_upright(&self) -> bool {
+        is_upright(self.extent(), self.area)
+    }
+
+    /// Whether the two look like people who stand next to each other.
+    fn stands_beside(&self, other: &Self) -> bool {
+        let (a, b, both) = (self.extent(), other.extent(), self.bounds.union(other.bounds));
+        self.is_upright()
+            && other.is_upright()
+            && a.sides[1].min(b.sides[1]) > LIKE_HEIGHT * both.height as f32
+            && a.overlap(b, 0) < STACKED_SHARE
+            && !is_upright(both.into(), self.area + other.area)
+    }
+
+    fn absorb(&mut self, piece: &Self, people: &[Person]) {
+        let owners = [self.owner, piece.owner].into_iter().flatten();
+        self.owner = owners.min_by_key(|&owner| (!people[owner].is_whole(), people[owner].id));
+        (self.bounds, self.area) = (self.bounds.union(piece.bounds), self.area + piece.area);
+    }
+
     /// Whether the smaller `piece` belongs to this figure.
     fn takes(&self, piece: &Self, people: &[Person]) -> bool {
-        if self.owner.is_some() && piece.owner.is_some() && self.owner != piece.owner {
+        let owners = [self.owner, piece.owner].map(|owner| owner.map(|owner| &people[owner]));
+        let whole = owners.iter().flatten().filter(|owner| owner.is_whole()).count();
+        let (body, part) = (self.extent(), piece.extent());
+        let gap = body.gap(part) / Extent::from(self.bounds.union(piece.bounds)).length();
+        let is_stacked =
+            body.overlap(part, 0) > STACKED_SHARE && body.overlap(part, 1) < STACKED_SHARE;
+        if whole == 2 || gap > WIDEST_LIMB_GAP {
             return false;
         }
-        let (body, part) = (self.extent(), piece.extent());
-        let is_near =
-            body.gap(part) < WIDEST_GAP * Extent::from(self.bounds.union(piece.bounds)).length();
-        let shared = |axis: usize| body.shared(part, axis) / body.sides[axis].min(part.sides[axis]);
-        let is_stacked = shared(0) > STACKED_SHARE && shared(1) < STACKED_SHARE;
-        let is_expected = self.owner.or(piece.owner).is_some_and(|owner| {
-            let stray = if self.owner.is_some() { part } else { body };
-            stray.share_in(people[owner].extent) > INSIDE_SHARE
-                && self.area + piece.area < MOST_GROWTH * people[owner].usual_area
+        let is_expected = owners.into_iter().zip([part, body]).any(|(owner, stray)| {
+            owner.is_some_and(|owner| stray.share_in(owner.envelope) > INSIDE_SHARE)
         });
         let is_limb = piece.area < LIMB_SHARE * self.area;
-        is_expected || is_near && (is_limb || is_stacked || part.share_in(body) > INSIDE_SHARE)
+        if gap < WIDEST_GAP && (is_limb || is_stacked || part.share_in(body) > INSIDE_SHARE) {
+            true
+        } else if self.stands_beside(piece) {
+            is_expected && gap < NARROW_GAP
+        } else {
+            is_expected || whole == 0 && (gap < WIDEST_GAP || !self.is_upright())
+        }
     }
 }
 
@@ -64,6 +110,8 @@ pub(super) struct Figures {
     blobs: Blobs,
     order: Vec<usize>,
     pieces: Vec<Figure>,
+    /// For each piece, the index of its figure.
+    labels: Vec<usize>,
     /// Each run, with the index of its figure.
     runs: Vec<(usize, Run)>,
 }
@@ -82,9 +130,13 @@ impl Figures {
             area: blob.area() as f32,
             owner: None,
         }));
-        for (index, person) in
-            people.iter().enumerate().filter(|(_, person)| person.is_established())
-        {
+        let by_rank = [true, false].into_iter().flat_map(|is_whole| {
+            let ranked = move |(_, person): &(usize, &Person)| {
+                person.id.is_some() && person.is_whole() == is_whole
+            };
+            people.iter().enumerate().filter(ranked)
+        });
+        for (index, person) in by_rank {
             let mismatch = |piece: &Figure| piece.extent().mismatch(person.extent);
             let free = |piece: &&mut Figure| {
                 piece.owner.is_none() && piece.extent().gap(person.extent) < 0.0
@@ -96,22 +148,31 @@ impl Figures {
             }
         }
 
-        self.list.clear();
-        self.runs.clear();
-        for (piece, &blob) in self.pieces.iter().zip(&self.order) {
-            let gap = |index: &usize| self.list[*index].extent().gap(piece.extent());
-            let takers =
-                (0..self.list.len()).filter(|&index| self.list[index].takes(piece, people));
-            let index = takers.min_by(|a, b| gap(a).total_cmp(&gap(b))).unwrap_or(self.list.len());
-            match self.list.get_mut(index) {
-                Some(figure) => {
-                    figure.bounds = figure.bounds.union(piece.bounds);
-                    (figure.area, figure.owner) =
-                        (figure.area + piece.area, figure.owner.or(piece.owner));
+        // A figure that has grown may reach pieces that it did not before.
+        self.list.clone_from(&self.pieces);
+        self.labels.clear();
+        self.labels.extend(0..self.list.len());
+        for _ in 0..PASSES {
+            let mut index = 1;
+            while index < self.list.len() {
+                let piece = self.list[index];
+                let gap = |taker: &usize| self.list[*taker].extent().gap(piece.extent());
+                let takers = (0..index).filter(|&taker| self.list[taker].takes(&piece, people));
+                let Some(taker) = takers.min_by(|a, b| gap(a).total_cmp(&gap(b))) else {
+                    index += 1;
+                    continue;
+                };
+                self.list[taker].absorb(&piece, people);
+                self.list.remove(index);
+                for label in &mut self.labels {
+                    *label =
+                        if *label == index { taker } else { *label - usize::from(*label > index) };
                 }
-                None => self.list.push(*piece),
             }
-            self.runs.extend(blobs[blob].runs().iter().map(|&run| (index, run)));
+        }
+        self.runs.clear();
+        for (&label, &blob) in self.labels.iter().zip(&self.order) {
+            self.runs.extend(blobs[blob].runs().iter().map(|&run| (label, run)));
         }
     }
 

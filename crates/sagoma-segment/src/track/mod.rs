@@ -1,5 +1,6 @@
 //! Following people from mask to mask.
 
+mod extent;
 mod figures;
 mod group;
 mod person;
@@ -12,6 +13,7 @@ use self::group::Group;
 use self::person::Person;
 use crate::Error;
 use crate::clock::Clock;
+use crate::layout::least_area;
 
 /// The most people followed at once.
 const MOST_PEOPLE: usize = 64;
@@ -23,11 +25,17 @@ const REACH: f32 = 3.0;
 /// A person with this much of their expected box in another's figure has joined them.
 const JOINED_SHARE: f32 = 0.5;
 
+/// A newcomer under this share of the largest person's area is listed only once they have travelled.
+const MINOR_SHARE: f32 = 0.15;
+/// The largest area fades over about this many seconds.
+const LARGEST_SECONDS: f32 = 3.0;
+
 /// The settings of a [`Tracker`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TrackerSettings {
-    /// The least area of a new person, as a share of the frame.
+    /// The least area of a new person, as a share of the frame. At the default or below, a frame
+    /// counts as no larger than 480x270.
     pub smallest_size: f32,
     /// How long a person can be out of sight and keep their id.
     pub hidden_seconds: f32,
@@ -54,7 +62,8 @@ pub struct Track {
 /// meetings.
 ///
 /// People who touch become a group with an id of its own. Their tracks stay listed, empty, and go
-/// on when they part. A newcomer is listed from their second frame. Someone who reappears far from where they were gets a new id.
+/// on when they part. A newcomer is listed once they move, or from their second frame if they stand
+/// upright. Someone who reappears far from where they were gets a new id.
 ///
 /// ```
 /// use sagoma_segment::{Mask, Size, Timestamp};
@@ -77,11 +86,13 @@ pub struct Tracker {
     last_id: u64,
     /// Whoever is in the first mask is reported at once, and anyone later in their second frame.
     has_begun: bool,
+    /// The area of the largest person of late.
+    largest: f32,
     people: Vec<Person>,
     groups: Vec<Group>,
     figures: Figures,
-    /// Possible matches: whether the person is a doubtful one, the cost, the person, the figure.
-    pairs: Vec<(bool, f32, usize, usize)>,
+    /// Possible matches: how doubtful the person is, the cost, the person, the figure.
+    pairs: Vec<(u8, f32, usize, usize)>,
     tracks: Vec<Track>,
     /// Tracks of earlier frames, kept for their memory.
     spare: Vec<Track>,
@@ -109,10 +120,18 @@ impl Tracker {
     /// ended.
     pub fn update(&mut self, mask: &Mask, time: Timestamp) -> &[Track] {
         let seconds = self.clock.advance(time);
-        let least_area = self.settings.smallest_size * mask.size().area() as f32;
+        let least_area = least_area(
+            self.settings.smallest_size,
+            TrackerSettings::default().smallest_size,
+            mask.size(),
+        );
         self.spare.append(&mut self.tracks);
         self.people.iter_mut().for_each(|person| person.coast(seconds));
         self.figures.gather(mask, least_area, &self.people);
+        let figures = self.figures.list.iter();
+        let areas =
+            figures.filter(|figure| figure.is_known() || !self.has_begun).map(|figure| figure.area);
+        self.largest = areas.fold(self.largest * (-seconds / LARGEST_SECONDS).exp(), f32::max);
         self.match_people(seconds);
         self.join_neighbours();
         for figure in 0..self.figures.list.len() {
@@ -129,13 +148,16 @@ impl Tracker {
         self.pairs.clear();
         for (index, person) in self.people.iter_mut().enumerate() {
             person.figure = None;
-            let (expected, is_doubtful) =
-                (person.extent, person.hidden > 0.0 || !person.is_established());
+            let (expected, is_doubtful) = (
+                person.extent,
+                u8::from(person.hidden > 0.0 || !person.is_whole()) + u8::from(person.id.is_none()),
+            );
             let reach = (REACH * seconds).min(1.0) * expected.length();
             for (figure, found) in self.figures.list.iter().enumerate() {
                 let is_scrap =
                     person.group.is_some() && found.area < LIMB_SHARE * person.usual_area;
-                if expected.gap(found.extent()) < reach && !is_scrap {
+                let known = if person.is_whole() { expected } else { person.envelope };
+                if known.gap(found.extent()) < reach && !is_scrap {
                     let cost = expected.mismatch(found.extent()) / expected.length();
                     self.pairs.push((is_doubtful, cost, index, figure));
                 }
@@ -163,32 +185,49 @@ impl Tracker {
             let best = shares.enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
             person.figure = best.filter(|best| best.1 > JOINED_SHARE).map(|best| best.0);
             let group = groups.iter().find(|group| Some(group.id) == person.group);
-            person.figure.is_none()
-                || person.is_established() && !group.is_some_and(Group::is_one_person)
+            person.figure.is_none() || !group.is_some_and(Group::is_one_person)
+        });
+    }
+
+    /// Of those who share a figure, forgets any who were only pieces of another, or carried by them.
+    fn merge_pieces(&mut self, figure: usize) {
+        let inside = || self.people.iter().filter(|person| person.figure == Some(figure));
+        let largest = inside().map(|person| person.peak_area).fold(0.0, f32::max);
+        let is_large = |person: &Person| person.peak_area >= LIMB_SHARE * largest;
+        let rank = |person: &Person| {
+            (!is_large(person) || !person.is_whole(), person.id.is_none(), person.id)
+        };
+        let Some(first) = inside().map(rank).min() else { return };
+        let mut is_first = true;
+        self.people.retain(|person| {
+            person.figure != Some(figure)
+                || !rank(person).0
+                || rank(person) == first && std::mem::take(&mut is_first)
         });
     }
 
     /// Lists the person or the group that one figure shows.
     fn report(&mut self, index: usize, least_area: f32, seconds: f32) {
         let (figure, here) = (self.figures.list[index], Some(index));
-        let inside = self.people.iter().filter(|person| person.figure == here);
-        let largest = inside.map(|person| person.usual_area).fold(0.0, f32::max);
-        // What is far smaller than the person it touches is something they carry, or a piece of them.
-        self.people
-            .retain(|person| person.figure != here || person.usual_area >= LIMB_SHARE * largest);
-        if largest == 0.0 {
+        self.merge_pieces(index);
+        if self.people.iter().all(|person| person.figure != here) {
             if figure.area < least_area || self.people.len() == MOST_PEOPLE {
                 return;
             }
-            self.people.push(Person::in_figure(index));
+            self.people.push(Person::in_figure(index, figure.extent()));
         }
 
         let mut track = self.blank_track();
         self.figures.trace(index, &mut track.silhouette);
         let mut inside = self.people.iter_mut().filter(|person| person.figure == here);
         if let (Some(person), None) = (inside.next(), inside.next()) {
-            let is_certain = person.seen > 0.0 || !self.has_begun;
+            let is_repeated = person.seen > 0.0;
             person.observe(&track.silhouette, seconds);
+            let is_certain = if figure.area < MINOR_SHARE * self.largest {
+                person.has_travelled
+            } else {
+                !self.has_begun || is_repeated && (person.has_moved || figure.is_upright())
+            };
             if person.id.is_none() && !is_certain {
                 return self.spare.push(track);
             }

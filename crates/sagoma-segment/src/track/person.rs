@@ -1,6 +1,9 @@
 //! What the tracker remembers of one person.
 
-use sagoma_core::{Rect, Silhouette};
+use sagoma_core::Silhouette;
+
+use super::extent::Extent;
+use super::figures::is_upright;
 
 /// Velocity is averaged over about this many seconds, which smooths out the swing of limbs.
 const VELOCITY_SECONDS: f32 = 0.2;
@@ -8,58 +11,17 @@ const VELOCITY_SECONDS: f32 = 0.2;
 const BUILD_SECONDS: f32 = 0.5;
 /// Pieces of a body seldom stay apart for this many seconds.
 const ESTABLISHED_SECONDS: f32 = 0.2;
+/// Nor do they keep the shape of someone standing for this many.
+const UPRIGHT_SECONDS: f32 = 0.4;
 /// Nobody covers more body heights than this in a second. A longer step is a cut or a break-up.
 const TOP_SPEED: f32 = 8.0;
-
-/// A box that can lie between pixels, and outside the frame.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Extent {
-    pub centre: [f32; 2],
-    pub sides: [f32; 2],
-}
-
-impl From<Rect> for Extent {
-    fn from(rect: Rect) -> Self {
-        let centre = rect.centre();
-        Self { centre: [centre.x, centre.y], sides: [rect.width as f32, rect.height as f32] }
-    }
-}
-
-impl Extent {
-    /// The length that two boxes share along an axis. A gap is negative.
-    pub(super) fn shared(self, other: Self, axis: usize) -> f32 {
-        let (a, b) = (self.sides[axis], other.sides[axis]);
-        ((a + b) / 2.0 - (self.centre[axis] - other.centre[axis]).abs()).min(a).min(b)
-    }
-
-    /// The share of this box that lies in `other`.
-    pub(super) fn share_in(self, other: Self) -> f32 {
-        self.shared(other, 0).max(0.0) * self.shared(other, 1).max(0.0) / self.area()
-    }
-
-    /// The wider of the horizontal and the vertical gap. It is negative if the boxes overlap.
-    pub(super) fn gap(self, other: Self) -> f32 {
-        -self.shared(other, 0).min(self.shared(other, 1))
-    }
-
-    /// The longer side: a person's height, whether they stand or lie.
-    pub(super) fn length(self) -> f32 {
-        self.sides[0].max(self.sides[1])
-    }
-
-    /// How far apart the edges of two boxes are on average.
-    pub(super) fn mismatch(self, other: Self) -> f32 {
-        let along = |axis: usize| {
-            let grown = (self.sides[axis] - other.sides[axis]).abs() / 2.0;
-            (self.centre[axis] - other.centre[axis]).abs().max(grown)
-        };
-        along(0).hypot(along(1))
-    }
-
-    fn area(self) -> f32 {
-        self.sides[0] * self.sides[1]
-    }
-}
+/// The envelope and the peak area fade over about this many seconds: one repetition of an exercise.
+const ENVELOPE_SECONDS: f32 = 1.0;
+/// A box has moved once its edges are this share of its length from where they began. Noise frays
+/// those of a ghost or a light by less.
+const MOVED: f32 = 0.1;
+/// It has travelled once it is this share of its length from there. A limb or a curtain stays.
+const TRAVELLED: f32 = 0.75;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Person {
@@ -67,6 +29,19 @@ pub(super) struct Person {
     pub id: Option<u64>,
     /// Where they are, or are expected.
     pub extent: Extent,
+    /// The box around where they have lately been.
+    pub envelope: Extent,
+    /// Their largest area of late.
+    pub peak_area: f32,
+    /// Whether their box has changed since they were first seen.
+    pub has_moved: bool,
+    /// Whether they have left the place where they were first seen.
+    pub has_travelled: bool,
+    /// Seconds for which they have had the shape of someone standing.
+    upright: f32,
+    /// Their first box, and their greatest length.
+    origin: Extent,
+    longest: f32,
     /// Pixels a second.
     pub velocity: [f32; 2],
     pub usual_area: f32,
@@ -85,13 +60,18 @@ pub(super) struct Person {
 
 impl Person {
     /// Someone new.
-    pub(super) fn in_figure(figure: usize) -> Self {
-        Self { figure: Some(figure), ..Self::default() }
+    pub(super) fn in_figure(figure: usize, origin: Extent) -> Self {
+        Self { figure: Some(figure), origin, envelope: origin, ..Self::default() }
     }
 
     /// Whether they have been on their own for long enough not to be a stray piece of someone else.
     pub(super) fn is_established(&self) -> bool {
-        self.seen >= ESTABLISHED_SECONDS
+        self.id.is_some() && self.seen >= ESTABLISHED_SECONDS
+    }
+
+    /// Whether they are known to be a whole person, and not some of the limbs of one.
+    pub(super) fn is_whole(&self) -> bool {
+        self.is_established() && (self.has_travelled || self.upright >= UPRIGHT_SECONDS)
     }
 
     /// Moves on to where the person should be after `seconds`.
@@ -119,6 +99,15 @@ impl Person {
                 let blend = blend(VELOCITY_SECONDS);
                 self.velocity = [0, 1].map(|i| self.velocity[i] * (1.0 - blend) + step[i] * blend);
             }
+        }
+        let fading = -(-seconds / ENVELOPE_SECONDS).exp_m1();
+        self.envelope.enclose(self.extent, fading);
+        self.peak_area = (self.peak_area * (1.0 - fading / 2.0)).max(body.area() as f32);
+        self.longest = self.longest.max(self.extent.length());
+        self.has_moved |= self.extent.mismatch(self.origin) > MOVED * self.longest;
+        self.has_travelled |= self.extent.travel(self.origin) > TRAVELLED * self.longest;
+        if is_upright(self.extent, body.area() as f32) {
+            self.upright += seconds;
         }
         self.usual_area += (body.area() as f32 - self.usual_area) * blend(BUILD_SECONDS);
         self.usual_width += (self.extent.sides[0] - self.usual_width) * blend(BUILD_SECONDS);

@@ -2,6 +2,7 @@
 
 mod either;
 mod gmm;
+mod interruptions;
 mod rendered;
 mod scenes;
 mod stage;

@@ -1,29 +1,9 @@
 //! Scenes that break a plain mixture.
 
-use sagoma_core::{FrameBuf, Mask, PixelFormat, Rect, Silhouette, Timestamp};
-use sagoma_segment::{BackgroundSampler, SceneSegmenter, SceneSettings, Tracker};
+use sagoma_core::{Mask, PixelFormat, Rect, Silhouette};
+use sagoma_segment::{SceneSegmenter, SceneSettings};
 
 use crate::stage::*;
-
-fn live(count: usize, frame: impl Fn(usize) -> FrameBuf) -> Vec<Mask> {
-    run(&mut SceneSegmenter::default(), count, frame)
-}
-
-fn ahead(count: usize, frame: impl Fn(usize) -> FrameBuf) -> Vec<Mask> {
-    let (mut segmenter, mut sampler) = (SceneSegmenter::default(), BackgroundSampler::default());
-    (0..count).for_each(|index| sampler.push(&frame(index).view()).unwrap());
-    segmenter.look_ahead(&sampler);
-    run(&mut segmenter, count, frame)
-}
-
-/// The index of the last mask in which the tracker lists anyone.
-fn last_tracked(masks: &[Mask]) -> Option<usize> {
-    let mut tracker = Tracker::default();
-    let mut is_tracked = |&index: &usize| {
-        !tracker.update(&masks[index], Timestamp::of_frame(index, RATE)).is_empty()
-    };
-    (0..masks.len()).filter(&mut is_tracked).last()
-}
 
 /// A body with one arm that goes out and in again once a second, on alternate sides.
 fn waver(index: usize) -> [Rect; 2] {
@@ -47,6 +27,21 @@ fn a_ghost_clears_in_half_a_second_while_someone_who_stops_is_held() {
         }
         assert_eq!(masks[570..].iter().map(Mask::count).max(), Some(0));
     }
+}
+
+#[test]
+fn someone_who_lies_still_on_a_rug_that_they_have_shifted_is_held() {
+    let (rug, body) = (Rect::new(10, 60, 140, 55), Rect::new(50, 75, 60, 20));
+    let masks = live(60, |index| {
+        // The stripes that were in view slide out from under the person.
+        let shift = if index >= 10 { 4 } else { 0 };
+        draw(index, |x, y| match () {
+            _ if index >= 10 && holds(body, x, y) => [20, 20, 60],
+            _ if holds(rug, x, y) && (x + shift) % 24 < 12 => RED,
+            _ => wall(x, y),
+        })
+    });
+    assert!(masks[59].count_in_rect(body) > body.area() * 9 / 10);
 }
 
 #[test]
@@ -112,7 +107,7 @@ fn speckle_and_a_noisy_dark_room_give_no_track() {
 }
 
 #[test]
-fn a_flickering_corner_is_silenced_within_two_seconds() {
+fn a_flickering_corner_gives_no_track() {
     let lights: [fn(usize, usize, usize) -> i32; 4] = [
         |index, _, _| if index % 2 == 0 { 20 } else { 240 },
         |index, _, _| if index / 3 % 2 == 0 { 135 } else { 250 },
@@ -123,10 +118,8 @@ fn a_flickering_corner_is_silenced_within_two_seconds() {
         let frame = |index| {
             draw(index, |x, y| if x < 24 && y < 20 { [light(index, x, y); 3] } else { wall(x, y) })
         };
-        // Until it has repeated, a flash looks just like something that has arrived.
         for masks in [ahead(200, frame), live(200, frame)] {
-            let last = last_tracked(&masks);
-            assert!(last < Some(2 * RATE as usize), "light {kind} until {last:?}");
+            assert_eq!(last_tracked(&masks), None, "light {kind}");
         }
     }
 }

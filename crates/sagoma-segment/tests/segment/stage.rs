@@ -1,6 +1,7 @@
 //! Draws scenes of boxes, and runs segmenters on them.
 
 use sagoma_core::{FrameBuf, Mask, PixelFormat, Rect, Segmenter, Size, Timestamp};
+use sagoma_segment::{BackgroundSampler, SceneSegmenter, Tracker};
 
 pub(crate) const SIZE: Size = Size::new(160, 120);
 pub(crate) const RATE: f64 = 25.0;
@@ -23,6 +24,11 @@ pub(crate) fn wall(x: usize, y: usize) -> [i32; 3] {
 /// Large patches of any colour.
 pub(crate) fn clutter(x: usize, y: usize) -> [i32; 3] {
     [1, 2, 3].map(|channel| 60 + hash(x / 11, y / 9, channel) / 2)
+}
+
+/// Large grey and green furniture.
+pub(crate) fn room(x: usize, y: usize) -> [i32; 3] {
+    [40, 60, 50].map(|level| level + hash(x / 23, y / 17, 4) / 3 + hash(x / 4, y / 4, 5) / 24)
 }
 
 pub(crate) fn holds(rect: Rect, x: usize, y: usize) -> bool {
@@ -55,6 +61,26 @@ pub(crate) fn run(
     frame: impl Fn(usize) -> FrameBuf,
 ) -> Vec<Mask> {
     (0..count).map(|index| step(segmenter, index, &frame(index))).collect()
+}
+
+pub(crate) fn live(count: usize, frame: impl Fn(usize) -> FrameBuf) -> Vec<Mask> {
+    run(&mut SceneSegmenter::default(), count, frame)
+}
+
+pub(crate) fn ahead(count: usize, frame: impl Fn(usize) -> FrameBuf) -> Vec<Mask> {
+    let (mut segmenter, mut sampler) = (SceneSegmenter::default(), BackgroundSampler::default());
+    (0..count).for_each(|index| sampler.push(&frame(index).view()).unwrap());
+    segmenter.look_ahead(&sampler);
+    run(&mut segmenter, count, frame)
+}
+
+/// The index of the last mask in which the tracker lists anyone.
+pub(crate) fn last_tracked(masks: &[Mask]) -> Option<usize> {
+    let mut tracker = Tracker::default();
+    let mut is_tracked = |&index: &usize| {
+        !tracker.update(&masks[index], Timestamp::of_frame(index, RATE)).is_empty()
+    };
+    (0..masks.len()).filter(&mut is_tracked).last()
 }
 
 pub(crate) fn mask_of(rects: &[Rect]) -> Mask {

@@ -84,6 +84,47 @@ fn speckle_and_flashes_are_never_reported_and_a_figure_in_its_second_frame() {
     );
 }
 
+fn ids(frames: &[Vec<Track>]) -> Vec<u64> {
+    let ids = frames.iter().flatten().map(|track| track.id);
+    ids.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
+
+#[test]
+fn two_arms_with_no_body_between_them_are_one_person() {
+    let frames = follow(75, |index| {
+        let y = 30 + 3 * (index % 20).abs_diff(10);
+        vec![Rect::new(35, y, 25, 7), Rect::new(80, y, 25, 7)]
+    });
+    assert_eq!(ids(&frames), [1]);
+    assert_eq!(frames[74][0].silhouette.area(), 350);
+}
+
+#[test]
+fn push_ups_that_show_other_pieces_in_each_phase_are_one_person() {
+    let phases = [
+        vec![Rect::new(20, 80, 120, 22)],
+        vec![Rect::new(20, 70, 20, 18), Rect::new(60, 78, 35, 8), Rect::new(120, 95, 20, 6)],
+        vec![Rect::new(22, 66, 12, 9), Rect::new(70, 74, 20, 5)],
+        vec![Rect::new(30, 84, 8, 18), Rect::new(55, 76, 70, 12)],
+    ];
+    assert_eq!(ids(&follow(150, |index| phases[index / 7 % 4].clone())), [1]);
+}
+
+#[test]
+fn a_fragment_beside_a_person_is_listed_only_if_it_travels() {
+    let with =
+        |fragment: fn(usize) -> Rect| ids(&follow(40, |index| vec![at(20), fragment(index)]));
+    assert_eq!(with(|index| Rect::new(110, 20, 6 + index % 5, 14)), [1]);
+    assert_eq!(with(|index| Rect::new(100 + index, 20, 8, 14)), [1, 2]);
+}
+
+#[test]
+fn two_who_stand_side_by_side_are_two_and_someone_who_appears_there_is_new() {
+    assert_eq!(places(&follow(9, |_| vec![at(50), at(76)])[8]), [(1, Some(50)), (2, Some(76))]);
+    let frames = follow(30, |index| [at(50), at(76)][..1 + index / 20].to_vec());
+    assert_eq!(places(&frames[29]), [(1, Some(50)), (2, Some(76))]);
+}
+
 proptest! {
     #![proptest_config(strategies::seeded(64))]
 
