@@ -29,6 +29,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Read one file or folder | [`Clip`] |
+//! | Read many clips, or many parts of one file | [`ClipSet`] |
 //! | Read cameras, streams or several files in step | [`Feeds`], [`Source`] |
 //! | List labelled clips and events | [`Dataset`], [`TrueEvent`], [`Index`] |
 //! | Pair frames with their ground truth | [`TrueMasks`] |
@@ -37,6 +38,7 @@
 //! | Write results | [`EventWriter`], [`write_descriptors`] |
 
 mod clip;
+mod clip_set;
 mod dataset;
 mod decode;
 mod error;
@@ -58,6 +60,7 @@ mod write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use clip::Clip;
+pub use clip_set::ClipSet;
 pub use dataset::{Dataset, Entry, Index, TrueEvent, same_label};
 pub use error::Error;
 pub use limits::MAX_CAMERAS;

@@ -10,6 +10,8 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
+use sagoma_core::Timestamp;
+
 use super::format::Format;
 use super::input::Input;
 use super::video::Video;
@@ -42,7 +44,7 @@ pub(super) fn open(path: &Path, format: Format, settings: &ReadSettings) -> Resu
 
     let wanted = settings.start.unwrap_or(0.0);
     let margins = match format {
-        Format::Elementary | Format::Mjpeg | Format::Program | Format::Playlist => &[],
+        _ if !format.seeks() => &[],
         Format::Transport if wanted <= UNINDEXED_SEEKS[0] => &[],
         Format::Transport if !transport::has_one_clock(file).map_err(unreadable)? => &[],
         Format::Transport => UNINDEXED_SEEKS,
@@ -50,7 +52,7 @@ pub(super) fn open(path: &Path, format: Format, settings: &ReadSettings) -> Resu
     };
     for seek in margins.iter().map(|margin| wanted - margin).filter(|&seek| seek > 0.0) {
         let mut video = start(None, Some(seek))?;
-        let latest = sagoma_core::Timestamp::from_seconds(wanted);
+        let latest = Timestamp::from_seconds(wanted);
         if video.skip_to_key_frame(latest) && video.look_ahead(2) == 2 {
             return Ok(video);
         }

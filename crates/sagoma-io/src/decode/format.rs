@@ -42,6 +42,11 @@ pub(crate) enum Format {
 }
 
 impl Format {
+    /// Whether ffmpeg can find a time in it without decoding all that comes before.
+    pub(crate) fn seeks(self) -> bool {
+        !matches!(self, Self::Gif | Self::Elementary | Self::Mjpeg | Self::Program | Self::Playlist)
+    }
+
     pub(crate) fn of(head: &[u8]) -> Self {
         let has = |at: usize, bytes: &[u8]| head.get(at..).is_some_and(|h| h.starts_with(bytes));
         let starts = |any: &[&[u8]]| any.iter().any(|bytes| has(0, bytes));

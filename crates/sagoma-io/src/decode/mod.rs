@@ -8,6 +8,7 @@
 //! | Which stream is the picture, and how does a seek work? | [`file`](mod@file) |
 //! | What shape is a pixel? | [`Geometry`](crate::geometry::Geometry) |
 
+mod batch;
 mod clock;
 mod decoder;
 mod file;
@@ -28,6 +29,7 @@ mod y4m;
 use std::fs::File;
 use std::path::Path;
 
+pub(crate) use self::batch::{Buffered, Member, decode as decode_batch};
 pub(crate) use self::decoder::{Decoded, Decoder};
 pub(crate) use self::format::{Format, read_head};
 use self::gif::Gif;

@@ -1,6 +1,7 @@
 //! Files and streams as users have them.
 
 mod cameras;
+mod clip_sets;
 mod clips;
 mod damage;
 mod datasets;
