@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sagoma_core::FrameBuf;
-use sagoma_io::{Clip, Dataset, Entry, ReadSettings};
+use sagoma_core::{FrameBuf, Timestamp};
+use sagoma_io::{Clip, ClipSet, Dataset, Entry, ReadSettings};
 
 use crate::{Annotation, Corpus, Error, Example, Footage, Viewer};
+
+/// Seconds by which events may be off without harm, since annotations are no more exact.
+const NOTICEABLE_DELAY: f64 = 0.2;
 
 /// A video file, an animated GIF, a Y4M file or a folder of numbered images.
 #[derive(Clone, Debug)]
@@ -30,12 +33,49 @@ impl Footage for ClipFile {
     }
 
     fn play(&self, viewer: &mut Viewer<'_>) -> Result<(), Error> {
-        let (mut clip, mut frame) = (Clip::open(&self.path, &self.settings)?, FrameBuf::default());
-        while let Some(time) = clip.read(&mut frame)? {
+        play(Clip::open(&self.path, &self.settings)?, 0.0, viewer)
+    }
+}
+
+/// A clip of a data set, which shares decoders with its neighbours.
+struct ListedClip {
+    file: ClipFile,
+    set: Arc<ClipSet>,
+    index: usize,
+    has_events: bool,
+}
+
+impl Footage for ListedClip {
+    fn name(&self) -> String {
+        self.file.name()
+    }
+
+    fn play(&self, viewer: &mut Viewer<'_>) -> Result<(), Error> {
+        let clip = self.set.open(self.index)?;
+        // Events count from the clip's start, so a picture that begins later is shown from there.
+        let delay = clip.origin().seconds() - self.file.settings.start.unwrap_or(0.0);
+        play(clip, if self.has_events && delay > NOTICEABLE_DELAY { delay } else { 0.0 }, viewer)
+    }
+
+    fn seconds(&self) -> Result<f64, Error> {
+        self.set.seconds(self.index).map_or_else(|| self.file.seconds(), Ok)
+    }
+
+    fn rank(&self) -> usize {
+        self.set.rank(self.index)
+    }
+}
+
+/// Shows the frames `delay` seconds late, and the first of them also at 0.
+fn play(mut clip: Clip, delay: f64, viewer: &mut Viewer<'_>) -> Result<(), Error> {
+    let mut frame = FrameBuf::default();
+    while let Some(time) = clip.read(&mut frame)? {
+        if time == Timestamp::ZERO && delay > 0.0 {
             viewer(&frame.view(), time)?;
         }
-        Ok(())
+        viewer(&frame.view(), time.after(delay))?;
     }
+    Ok(())
 }
 
 impl Corpus {
@@ -47,23 +87,27 @@ impl Corpus {
 
     /// An example for each entry of a data set, in order. `settings` hold where an entry is silent.
     pub fn from_dataset(dataset: &Dataset, settings: &ReadSettings) -> Self {
-        let example = |entry: &Entry| {
+        let part = |entry: &Entry| (entry.path.clone(), entry.read_settings(settings));
+        let set = ClipSet::new(dataset.entries.iter().map(part));
+        let set = Arc::new(set.with_readers(rayon::current_num_threads()));
+        let example = |(index, entry): (usize, &Entry)| {
             let (first, last) = (entry.start.unwrap_or(0.0), entry.end.unwrap_or(f64::INFINITY));
             let own = dataset.events.iter().filter(|event| event.path == entry.path);
             let events = own.filter_map(|event| {
                 let (start, end) = event.within(first, last)?;
                 Some(Annotation { action: event.action.clone(), start, end })
             });
-            let settings = entry.read_settings(settings);
+            let (events, (path, settings)) = (Vec::from_iter(events), part(entry));
+            let (file, has_events) = (ClipFile { path, settings }, !events.is_empty());
             Example {
-                footage: Arc::new(ClipFile { path: entry.path.clone(), settings }),
+                footage: Arc::new(ListedClip { file, set: Arc::clone(&set), index, has_events }),
                 action: entry.action.clone(),
                 subject: entry.subject.clone(),
                 take: entry.take.clone(),
                 view: entry.view,
-                events: events.collect(),
+                events,
             }
         };
-        dataset.entries.iter().map(example).collect()
+        dataset.entries.iter().enumerate().map(example).collect()
     }
 }

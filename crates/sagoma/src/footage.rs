@@ -27,6 +27,11 @@ pub trait Footage: Send + Sync {
         Ok(seconds)
     }
 
+    /// Its place in the quickest order of playing a corpus, where clips share a file.
+    fn rank(&self) -> usize {
+        0
+    }
+
     /// A detector for one playing, if the clip comes with its own people.
     fn detector(&self) -> Result<Option<AnyDetector>, Error> {
         Ok(None)

@@ -78,3 +78,18 @@ pub(crate) fn once_reporting<U>(
     let output = work()?;
     report(1).map(|()| output)
 }
+
+/// [`map_reporting`] that starts the items in order of `rank`, and gives the results in their own.
+pub(crate) fn map_by_rank<T: Sync, U: Send>(
+    listener: &Listener<'_>,
+    stage: Stage,
+    items: &[T],
+    rank: impl Fn(&T) -> usize,
+    work: impl Fn(&T) -> Result<U, Error> + Sync,
+) -> Result<Vec<U>, Error> {
+    let mut order = Vec::from_iter(0..items.len());
+    order.sort_by_key(|&index| rank(&items[index]));
+    let mut results = map_reporting(listener, stage, &order, |&i| Ok((i, work(&items[i])?)))?;
+    results.sort_by_key(|&(index, _)| index);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
+}

@@ -7,7 +7,7 @@ use super::windows::WindowSampler;
 use super::{Trainer, Windowing, sampling};
 use crate::features::{EVER, FeatureBuffer};
 use crate::method::{Method, Recogniser, Sample};
-use crate::progress::map_reporting;
+use crate::progress::map_by_rank;
 use crate::vision::{Actors, ScannedClip, SceneSignature, Shapes};
 use crate::{Corpus, Error, Example, Foresight, Input, Stage};
 
@@ -78,7 +78,8 @@ impl Trainer<'_> {
     ) -> Result<Vec<DescribedClip<Sample<M::Recogniser>>>, Error> {
         let (descriptor, vision) = (method.descriptor()?, &self.settings.vision);
         let shapes = if M::Recogniser::READS_BOXES { Shapes::AsGiven } else { Shapes::Silhouettes };
-        map_reporting(&self.listener, Stage::Clips, jobs, |job| {
+        let rank = |job: &Job<'_>| job.example.footage.rank();
+        map_by_rank(&self.listener, Stage::Clips, jobs, rank, |job| {
             let clip = ScannedClip::new(&*job.example.footage, vision, shapes)?.with_motion()?;
             let mut described =
                 self.describe_scanned(&descriptor, &clip, job.example, job.windowing)?;
