@@ -14,6 +14,11 @@ use crate::{Detail, Error, Pose, Region, default_folder, detector, landmarks};
 pub(crate) const PRESENT: f32 = 0.5;
 /// The probability that it takes to believe in a new person.
 const CERTAIN: f32 = 0.9;
+/// The [`Pose::confidence`] that a new person needs. Lamps and furniture get about 0.3, and people
+/// in plain view 0.6 to 0.8.
+const PLAUSIBLE: f32 = 0.35;
+/// Below this confidence a pose may be the wrong way up, so other guesses are tried too.
+pub(crate) const CONVINCING: f32 = 0.5;
 /// The most runs in which a guessed region has to settle on a person.
 const REFINEMENTS: usize = 4;
 /// A region that a run moves by less than this has settled. See [`Region::mismatch`].
@@ -114,30 +119,41 @@ impl fmt::Debug for PoseEstimator {
     }
 }
 
-/// The first person, other than those `known`, on whom one of the guesses settles.
-///
-/// On a person, the region that the network proposes is a fixed point. On anything else it drifts.
+/// The person, other than those `known`, on whom the guesses settle with most confidence.
 pub(crate) fn search(
     guesses: &[Region],
     known: &[Pose],
     detail: Detail,
     mut estimate: impl FnMut(Region, Detail) -> Result<Pose, Error>,
 ) -> Result<Option<Pose>, Error> {
-    for &(mut region) in guesses {
-        for run in 0..REFINEMENTS {
-            let pose = estimate(region, Detail::Joints)?;
-            if pose.presence < PRESENT || known.iter().any(|other| pose.coincides_with(other)) {
-                break;
-            }
-            if run > 0 && pose.presence > CERTAIN && pose.region.mismatch(region) < SETTLED {
-                return Ok(Some(if detail == Detail::Joints {
-                    pose
-                } else {
-                    estimate(region, detail)?
-                }));
-            }
-            region = pose.region;
+    let mut best = None::<Pose>;
+    for &guess in guesses {
+        let Some(region) = settle(guess, known, &mut estimate)? else { continue };
+        let pose = estimate(region, Detail::Masks)?;
+        let least = best.as_ref().map_or(Some(PLAUSIBLE), |best| best.confidence);
+        if pose.confidence > least && best.insert(pose).confidence > Some(CONVINCING) {
+            break;
         }
+    }
+    let silhouette = |pose: &mut Pose| pose.silhouette.take().filter(|_| detail == Detail::Masks);
+    Ok(best.map(|mut pose| Pose { silhouette: silhouette(&mut pose), ..pose }))
+}
+
+/// On a person, the region that the network proposes is a fixed point. On most else it drifts.
+fn settle(
+    mut region: Region,
+    known: &[Pose],
+    mut estimate: impl FnMut(Region, Detail) -> Result<Pose, Error>,
+) -> Result<Option<Region>, Error> {
+    for _ in 0..REFINEMENTS {
+        let pose = estimate(region, Detail::Joints)?;
+        if pose.presence < PRESENT || known.iter().any(|other| pose.coincides_with(other)) {
+            break;
+        }
+        if pose.presence > CERTAIN && pose.region.mismatch(region) < SETTLED {
+            return Ok(Some(pose.region));
+        }
+        region = pose.region;
     }
     Ok(None)
 }

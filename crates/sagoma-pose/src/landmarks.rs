@@ -1,10 +1,10 @@
 //! Decoding the landmark network.
 
-use sagoma_core::{Detection, Keypoint, Point, Rect, Silhouette, Size, Skeleton};
+use sagoma_core::{Detection, Joint, Keypoint, Point, Rect, Silhouette, Size, Skeleton};
 use serde::{Deserialize, Serialize};
 
 use crate::Region;
-use crate::region::{distance, enclose};
+use crate::region::{distance_to_segment, enclose};
 use crate::runtime::sigmoid;
 use crate::warp::{self, Border, InputFormat};
 
@@ -24,7 +24,7 @@ const HEAT_RADIUS: usize = 4;
 /// The landmark at each of COCO's keypoints.
 const COCO: [usize; 17] = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28];
 /// How far the body reaches beyond its landmarks, in sides of its region.
-const FLESH: f32 = 0.04;
+const FLESH: f32 = 0.05;
 /// The visibility of a joint that is only guessed, since 0 would mean that there is no guess.
 const GUESSED: f32 = 0.01;
 
@@ -45,6 +45,9 @@ pub enum Detail {
 pub struct Pose {
     /// The probability that the region holds a person. Below a half, the rest means nothing.
     pub presence: f32,
+    /// With [`Detail::Masks`], how well the joints are localised: the mean height of the heat maps'
+    /// peaks at those in view, from 0 to 1. It is low for a pose that is made up.
+    pub confidence: Option<f32>,
     /// The joints, with their 3D positions.
     pub skeleton: Skeleton,
     /// The box around the person, as far as the frame reaches.
@@ -59,10 +62,13 @@ impl Pose {
     pub(crate) fn decode(outputs: &[&[f32]], view: Region, frame: Size) -> Self {
         let (rows, metres) = (outputs[0].as_chunks::<5>().0, outputs[2].as_chunks::<3>().0);
         let to_frame = view.to_frame(INPUT.side);
+        let mut peaks = [0.0; BODY + 2];
         let points: [Point; BODY + 2] = std::array::from_fn(|landmark| {
             let [x, y, ..] = rows[landmark];
             let heat = outputs.get(4).map(|maps| &maps[landmark * HEAT * HEAT..][..HEAT * HEAT]);
-            let (x, y) = heat.and_then(|heat| refine(heat, x, y)).unwrap_or((x, y));
+            let (peak, refined) = heat.and_then(|heat| refine(heat, x, y)).unwrap_or_default();
+            peaks[landmark] = peak;
+            let (x, y) = if peak >= 0.5 { refined } else { (x, y) };
             to_frame.apply(x, y)
         });
         let keypoints = COCO.map(|landmark| Keypoint {
@@ -74,8 +80,15 @@ impl Pose {
             COCO.map(|at| metres[at]).map(|[x, y, z]| [cos * x - sin * y, sin * x + cos * y, z]);
         let region = Region::aligned(points[BODY], points[BODY + 1]);
         let silhouette = outputs.get(3).map(|mask| warp::silhouette(mask, INPUT.side, view, frame));
+        let is_in_view = |Point { x, y }: Point| {
+            (0.0..frame.width as f32).contains(&x) && (0.0..frame.height as f32).contains(&y)
+        };
+        let limbs = COCO[Joint::RightEar as usize..].iter().filter(|&&at| is_in_view(points[at]));
+        let confidence =
+            limbs.clone().map(|&at| peaks[at]).sum::<f32>() / limbs.count().max(4) as f32;
         Self {
             presence: outputs[1][0],
+            confidence: outputs.get(4).map(|_| confidence),
             skeleton: Skeleton { keypoints, world: Some(world) },
             bounds: enclose(points[..BODY].iter().copied(), FLESH * region.side, frame),
             silhouette: silhouette.filter(|silhouette| !silhouette.is_empty()),
@@ -83,17 +96,23 @@ impl Pose {
         }
     }
 
-    /// Whether two poses are estimates of one person: most of their joints coincide.
+    /// Whether two poses are estimates of one person: nearly all the joints of one lie on the
+    /// other's body.
     pub(crate) fn coincides_with(&self, other: &Self) -> bool {
-        /// In sides of a region: about the width of a torso.
-        const NEAR: f32 = 0.1;
-        let near = NEAR * self.region.side.max(other.region.side);
-        let (ours, theirs) = (&self.skeleton, &other.skeleton);
-        let is_near = |joint: &&sagoma_core::Joint| {
-            let gap = |their| distance(ours[**joint].position, theirs[their].position);
-            gap(**joint).min(gap(joint.opposite())) < near
+        self.lies_on(other) || other.lies_on(self)
+    }
+
+    fn lies_on(&self, other: &Self) -> bool {
+        let neck = [(Joint::Nose, Joint::LeftShoulder), (Joint::Nose, Joint::RightShoulder)];
+        let is_on = |joint: &&Joint| {
+            Joint::BONES.iter().chain(&neck).any(|&(from, to)| {
+                let bone = [from, to].map(|end| other.skeleton[end].position);
+                distance_to_segment(self.skeleton[**joint].position, bone)
+                    < FLESH * other.region.side
+            })
         };
-        2 * sagoma_core::Joint::ALL.iter().filter(is_near).count() > COCO.len()
+        let joints = &Joint::ALL[Joint::RightEar as usize..];
+        4 * joints.iter().filter(is_on).count() >= 3 * joints.len()
     }
 
     /// The same person as a detection.
@@ -106,8 +125,8 @@ impl Pose {
     }
 }
 
-/// The centroid of a heat map around a landmark, if it has a peak there.
-fn refine(heat: &[f32], x: f32, y: f32) -> Option<(f32, f32)> {
+/// The peak and the centroid of a heat map around a landmark.
+fn refine(heat: &[f32], x: f32, y: f32) -> Option<(f32, (f32, f32))> {
     let cell = (INPUT.side / HEAT) as f32;
     let window = |at: f32| {
         let centre = (0.0..INPUT.side as f32).contains(&at).then_some((at / cell) as usize)?;
@@ -121,5 +140,5 @@ fn refine(heat: &[f32], x: f32, y: f32) -> Option<(f32, f32)> {
             (sum_x, sum_y) = (sum_x + weight * column as f32, sum_y + weight * row as f32);
         }
     }
-    (peak >= 0.5).then(|| (cell * sum_x / total, cell * sum_y / total))
+    Some((peak, (cell * sum_x / total, cell * sum_y / total)))
 }

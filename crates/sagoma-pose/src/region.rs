@@ -32,9 +32,10 @@ impl Region {
     /// someone lying down, or several people side by side.
     pub(crate) fn guesses(bounds: Rect) -> Vec<Self> {
         let upright = Self::around(bounds);
-        let [right, left] = [FRAC_PI_2, -FRAC_PI_2].map(|angle| Self { angle, ..upright });
+        let [right, left, inverted] =
+            [FRAC_PI_2, -FRAC_PI_2, PI].map(|angle| Self { angle, ..upright });
         if 3 * bounds.width < 2 * bounds.height {
-            return vec![upright];
+            return vec![upright, inverted];
         }
         let width = bounds.height / 2;
         let [first, last] =
@@ -42,8 +43,13 @@ impl Region {
         if bounds.width > bounds.height {
             vec![right, left, upright, first, last]
         } else {
-            vec![upright, first, last, right, left]
+            vec![upright, first, last, right, left, inverted]
         }
+    }
+
+    /// The same square, turned by each of the other three right angles.
+    pub(crate) fn turned(self) -> [Self; 3] {
+        [PI, FRAC_PI_2, -FRAC_PI_2].map(|turn| Self { angle: self.angle + turn, ..self })
     }
 
     /// From the two alignment points that both networks give.
@@ -100,6 +106,13 @@ impl Similarity {
 
 pub(crate) fn distance(a: Point, b: Point) -> f32 {
     (a.x - b.x).hypot(a.y - b.y)
+}
+
+pub(crate) fn distance_to_segment(point: Point, [from, to]: [Point; 2]) -> f32 {
+    let (x, y) = (to.x - from.x, to.y - from.y);
+    let along = ((point.x - from.x) * x + (point.y - from.y) * y) / (x * x + y * y).max(1e-6);
+    let along = along.clamp(0.0, 1.0);
+    distance(point, Point { x: from.x + along * x, y: from.y + along * y })
 }
 
 /// The box around some points and a margin, as far as the frame reaches.

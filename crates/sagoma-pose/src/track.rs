@@ -28,6 +28,8 @@ const EARLY: f64 = 0.06;
 /// Seconds between runs of the detector on a changing scene, while nobody is followed and while
 /// somebody is.
 const DETECTOR_SECONDS: [f64; 2] = [0.3, 1.0];
+/// The gain in confidence for which a followed pose is given up for one that is turned another way.
+const CLEARLY_BETTER: f32 = 0.08;
 /// Cells along each side of the thumbnail that shows whether the scene has changed.
 const SCENE_CELLS: usize = 48;
 
@@ -213,18 +215,33 @@ impl PoseTracker {
     fn follow(&mut self, frame: &Frame<'_>, time: Timestamp) -> Result<Vec<Pose>, Error> {
         let (mut poses, detail) = (Vec::<Pose>::new(), self.settings.detail);
         let mut estimate = |region, detail| self.networks.estimate(frame, region, detail);
-        let mut lost = Vec::new();
+        let (mut followed, mut lost) = (Vec::new(), Vec::new());
         for person in &mut self.scene.people {
             let expected = person.expected_region(time);
             if !person.is_in_view {
                 lost.extend(person.takes_another_look(time).then_some(vec![expected]));
                 continue;
             }
-            let is_still = person.is_still(frame, time);
-            let pose = if is_still { person.pose.clone() } else { estimate(expected, detail)? };
+            if person.is_still(frame, time) {
+                followed.push(person.pose.clone());
+                continue;
+            }
+            let mut pose = estimate(expected, detail)?;
             if pose.presence < PRESENT {
                 lost.push(Region::guesses(person.pose.bounds));
-            } else if !poses.iter().any(|other| pose.coincides_with(other)) {
+                continue;
+            }
+            if person.doubts(&pose, time) {
+                let turned = search(&pose.region.turned(), &[], detail, &mut estimate)?;
+                let better = pose.confidence.map(|confidence| confidence + CLEARLY_BETTER);
+                pose = turned.filter(|turned| turned.confidence > better).unwrap_or(pose);
+            }
+            followed.push(pose);
+        }
+        followed
+            .sort_by(|a, b| b.confidence.unwrap_or(0.0).total_cmp(&a.confidence.unwrap_or(0.0)));
+        for pose in followed {
+            if !poses.iter().any(|other| pose.coincides_with(other)) {
                 poses.push(pose);
             }
         }

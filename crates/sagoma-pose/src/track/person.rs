@@ -3,6 +3,7 @@
 use sagoma_core::{Frame, Joint, Point, Rect, Skeleton, Timestamp};
 
 use super::change::Thumbnail;
+use crate::estimator::CONVINCING;
 use crate::region::distance;
 use crate::{Pose, Region};
 
@@ -10,6 +11,8 @@ use crate::{Pose, Region};
 const STILL_SECONDS: f64 = 1.0;
 /// Seconds between looks for someone who is out of sight.
 const LOOK_SECONDS: f64 = 0.2;
+/// Seconds of unconvincing poses after which other orientations are tried.
+const DOUBT_SECONDS: f64 = 0.7;
 /// The time constant of the velocity, in seconds.
 const VELOCITY_SECONDS: f32 = 0.25;
 /// The time constant of the appearance, in seconds.
@@ -43,6 +46,8 @@ pub(super) struct Person {
     /// Their box when their pose was last estimated.
     thumbnail: Thumbnail,
     supported: Timestamp,
+    /// When their pose was last convincing, or last compared with others.
+    verified: Timestamp,
 }
 
 impl Person {
@@ -63,6 +68,7 @@ impl Person {
             appearance: look,
             looked: time,
             supported: time,
+            verified: time,
         }
     }
 
@@ -80,6 +86,17 @@ impl Person {
             self.supported = time;
         }
         !has_moved && time.seconds_since(self.looked) < STILL_SECONDS
+    }
+
+    /// Whether their poses have been unconvincing for long enough to try turning the region. A
+    /// track that starts the wrong way up stays so otherwise.
+    pub(super) fn doubts(&mut self, pose: &Pose, time: Timestamp) -> bool {
+        let is_weak = pose.confidence.is_some_and(|confidence| confidence < CONVINCING);
+        let is_due = time.seconds_since(self.verified) >= DOUBT_SECONDS;
+        if is_due || !is_weak {
+            self.verified = time;
+        }
+        is_weak && is_due
     }
 
     /// Whether it is time to look again for someone out of sight.

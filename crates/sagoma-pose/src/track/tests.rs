@@ -23,7 +23,14 @@ fn poses(frame: &Frame<'_>) -> impl Iterator<Item = Pose> {
         let bounds = Rect::from_edges(left, 20, right, 100);
         let rows = std::array::from_fn(|joint| [bounds.centre().x, 25.0 + 4.0 * joint as f32, 1.0]);
         let (skeleton, region) = (Skeleton::from_coco(rows), Region::around(bounds));
-        Some(Pose { presence: 0.95, skeleton, bounds, silhouette: None, region })
+        Some(Pose {
+            presence: 0.95,
+            confidence: Some(0.7),
+            skeleton,
+            bounds,
+            silhouette: None,
+            region,
+        })
     })
 }
 
@@ -80,7 +87,10 @@ fn a_walker_costs_ten_runs_a_second_and_someone_still_one() {
         for cue in [Cue::Faces, Cue::Proposals] {
             let (frames, runs) = play(cue, |seconds| vec![(PEOPLE[0], 10.0 + speed * seconds)]);
             assert!(frames.iter().all(|people| matches!(people[..], [(1, _)])));
-            assert!(expected.contains(&runs.joints) && runs.detector <= 6, "{runs:?}");
+            assert!(
+                expected.contains(&(runs.joints + runs.masks)) && runs.detector <= 6,
+                "{runs:?}"
+            );
         }
     }
 }
@@ -101,7 +111,7 @@ fn ids_survive_a_crossing_and_a_meeting() {
 
 #[test]
 fn a_pet_is_nobody_and_costs_a_bounded_number_of_runs() {
-    for (speed, most) in [(45.0, 60), (0.0, 1)] {
+    for (speed, most) in [(45.0, 96), (0.0, 2)] {
         let (frames, runs) = play(Cue::Proposals, |seconds| vec![(PET, 10.0 + speed * seconds)]);
         assert!(frames.iter().all(Vec::is_empty));
         assert!((1..=most).contains(&runs.joints), "{runs:?}");
