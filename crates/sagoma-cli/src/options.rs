@@ -1,6 +1,7 @@
 //! The flags that several commands share.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -8,7 +9,9 @@ use clap::{Args, ValueEnum};
 use sagoma::fuse::Fusion;
 use sagoma::io::{Dataset, ReadSettings};
 use sagoma::segment::{BackgroundSampler, ChromaKeySettings, Region};
-use sagoma::{ClipFile, Corpus, Footage, Input, MethodName, Model, SegmenterName, Settings};
+use sagoma::{
+    ClipFile, Corpus, Footage, Input, MethodName, Model, PoseOptions, SegmenterName, Settings,
+};
 
 use crate::console::Console;
 use crate::settings::Overrides;
@@ -70,6 +73,9 @@ pub(crate) struct Seeing {
     /// What the frames hold [default: masks if they are pure black and white]
     #[arg(long)]
     input: Option<InputKind>,
+    /// Find people with the pose networks (`sagoma pose install`); a model remembers this
+    #[arg(long)]
+    pose: bool,
     /// An image or a clip of the scene with nobody in it
     #[arg(long, value_name = "FILE")]
     background: Option<PathBuf>,
@@ -82,9 +88,13 @@ pub(crate) struct Seeing {
     /// Frames a second of sources that state no rate, such as folders of images
     #[arg(long, value_parser = within(0.001, 1e4), default_value_t = ReadSettings::default().fps)]
     fps: f64,
-    /// Scale frames down until their shorter side is this long; 0 never scales
-    #[arg(long, value_name = "PIXELS", default_value_t = ReadSettings::default().working_size)]
-    working_size: usize,
+    /// Scale frames down until their shorter side is this long; 0 never scales [default: 270, or 540
+    /// with the pose networks]
+    #[arg(long, value_name = "PIXELS")]
+    working_size: Option<usize>,
+    /// The default, once the settings or the model are known.
+    #[arg(skip)]
+    usual_size: OnceLock<usize>,
     /// Decode in hardware: auto, or one of the methods that `ffmpeg -hwaccels` lists
     #[arg(long, value_name = "METHOD")]
     hwaccel: Option<String>,
@@ -105,7 +115,10 @@ impl Seeing {
         let threads = Some(rayon::current_num_threads()).filter(|&ours| ours < cores).unwrap_or(0);
         ReadSettings {
             fps: self.fps,
-            working_size: self.working_size,
+            working_size: self
+                .working_size
+                .or(self.usual_size.get().copied())
+                .unwrap_or(ReadSettings::default().working_size),
             threads,
             hwaccel: self.hwaccel.clone(),
             ..Default::default()
@@ -168,6 +181,10 @@ impl Seeing {
     fn over(&self, settings: Settings) -> Result<Settings> {
         let mut settings = self.overrides.over(settings)?;
         let vision = &mut settings.vision;
+        vision.pose.enabled |= self.pose;
+        if vision.pose.enabled {
+            self.usual_size.get_or_init(|| PoseOptions::WORKING_SIZE);
+        }
         vision.scene.ignore.extend_from_slice(&self.ignore_region);
         vision.input = match self.input {
             Some(InputKind::Masks) => Input::Masks,

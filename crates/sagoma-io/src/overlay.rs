@@ -1,7 +1,7 @@
 //! Boxes, labels and tinted masks on a copy of a frame.
 
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
-use sagoma_core::{Frame, FrameBuf, PixelFormat, Rect, Run};
+use sagoma_core::{Frame, FrameBuf, Joint, MAX_SIDE, PixelFormat, Rect, Run, Skeleton};
 
 const FONT: (FontWeight, RasterHeight) = (FontWeight::Bold, RasterHeight::Size16);
 const LETTER_WIDTH: usize = get_raster_width(FONT.0, FONT.1);
@@ -18,7 +18,8 @@ pub struct Colour(pub [u8; 3]);
 impl Colour {
     /// For what has no label yet.
     pub const GREY: Self = Self([96, 100, 108]);
-    const WHITE: Self = Self([255; 3]);
+    /// For text and skeletons.
+    pub const WHITE: Self = Self([255; 3]);
 
     /// One of a cycle of distinct colours, each dark enough to carry white text.
     pub const fn nth(index: usize) -> Self {
@@ -72,6 +73,29 @@ impl Overlay {
         }
     }
 
+    /// Draws a stick figure, faint where its joints are hidden.
+    pub fn skeleton(&mut self, skeleton: &Skeleton, colour: Colour) {
+        let size = self.picture.size();
+        let thickness = 1 + size.height / 240;
+        let neck = [(Joint::Nose, Joint::LeftShoulder), (Joint::Nose, Joint::RightShoulder)];
+        for (from, to) in Joint::BONES.into_iter().chain(neck) {
+            let (visibility, a, b) = (
+                skeleton[from].visibility.min(skeleton[to].visibility),
+                skeleton[from].position,
+                skeleton[to].position,
+            );
+            let steps = ((b.x - a.x).abs().max((b.y - a.y).abs()) as usize).clamp(1, 4 * MAX_SIDE);
+            for step in (0..=steps).filter(|_| visibility > 0.0) {
+                let share = step as f32 / steps as f32;
+                let (x, y) = (a.x + share * (b.x - a.x), a.y + share * (b.y - a.y));
+                if (0.0..size.width as f32).contains(&x) && (0.0..size.height as f32).contains(&y) {
+                    let dot = Rect::new(x as usize, y as usize, thickness, thickness);
+                    self.fill(dot, colour, if visibility < 0.5 { TINT } else { u8::MAX });
+                }
+            }
+        }
+    }
+
     /// Writes white text on `colour` above a box, or as near as there is room. Letters outside
     /// the Latin scripts are shown as `?`.
     pub fn label(&mut self, bounds: Rect, text: &str, colour: Colour) {
@@ -116,6 +140,17 @@ mod tests {
         overlay.begin(&FrameBuf::new(size, PixelFormat::Grey).view());
         draw(&mut overlay);
         Mask::from_frame(&overlay.frame(), 0)
+    }
+
+    #[test]
+    fn a_stick_figure_joins_its_known_joints() {
+        let mut rows = [[0.0; 3]; 17];
+        rows[Joint::LeftHip as usize] = [1.5, 0.5, 1.0];
+        rows[Joint::LeftKnee as usize] = [1.5, 2.5, 1.0];
+        rows[Joint::LeftAnkle as usize] = [9.5, 2.5, 1.0];
+        let mask =
+            drawn(Size::new(4, 4), |o| o.skeleton(&Skeleton::from_coco(rows), Colour::nth(0)));
+        assert_eq!(mask, Mask::from_picture(".#.. .#.. .### ...."));
     }
 
     #[test]

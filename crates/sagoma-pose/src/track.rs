@@ -54,6 +54,11 @@ impl Default for PoseSettings {
 }
 
 impl PoseSettings {
+    /// The least seconds between two estimates of one person.
+    pub fn interval(&self) -> f64 {
+        (1.0 - EARLY) / f64::from(self.rate)
+    }
+
     /// Refuses a setting that is out of range.
     pub fn check(&self) -> Result<(), Error> {
         let ranges = [
@@ -166,7 +171,7 @@ impl PoseTracker {
     /// Whether [`update`](Self::update) would look at a frame of this time. For any other it
     /// repeats its last answer.
     pub fn is_due(&self, time: Timestamp) -> bool {
-        let interval = (1.0 - EARLY) / f64::from(self.settings.rate);
+        let interval = self.settings.interval();
         self.scene.round.is_none_or(|(last, _)| time.seconds_since(last) >= interval)
     }
 

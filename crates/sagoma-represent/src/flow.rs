@@ -11,6 +11,7 @@
 //! summed over the cell's neighbourhood. κ follows the region's contrast, so dark video, bright
 //! video and masks give the same flow.
 
+mod camera;
 mod field;
 mod plane;
 
@@ -18,6 +19,7 @@ use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 use sagoma_core::{FramePair, InstructionSet, PixelFormat, Point, Rect};
 
+pub use camera::{camera_shift, stabilised};
 use field::FlowField;
 use plane::Plane;
 

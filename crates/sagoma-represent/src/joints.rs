@@ -56,7 +56,7 @@ const PARTS: [(usize, Option<Bins>); 8] = [
 ];
 /// Each part's weight in a squared distance. They make the parts vary about equally between
 /// clips of different actions, and a whole descriptor about as much as motion templates do.
-const WEIGHTS: [f32; 8] = [0.1, 0.35, 0.27, 0.12, 0.24, 0.025, 0.013, 1.0];
+const WEIGHTS: [f32; 8] = [0.1, 0.35, 0.27, 0.12, 0.24, 0.025, 0.013, 2.0];
 
 /// Describes one person's joints over a window, and how they relate to a partner's.
 ///
@@ -106,7 +106,9 @@ impl JointDescriptor {
         let mut partners = Vec::with_capacity(Self::LENGTH);
         for (length, bins) in PARTS {
             let (start, count) = (partners.len(), bins.map_or(1, Bins::count));
-            partners.extend((0..length).map(|at| start + at - at % count + (count - at % count) % count));
+            partners.extend(
+                (0..length).map(|at| start + at - at % count + (count - at % count) % count),
+            );
         }
         partners
     }
@@ -134,7 +136,8 @@ impl Descriptor for JointDescriptor {
         let (phases, levels) = (Slices::phases(samples.len(), PHASES), Slices::by_sign(&scores));
         let curves = Vec::from_iter(samples.iter().zip(&heights).map(|(sample, height)| {
             let mut curves = [3.0 * height; CURVES];
-            let pairs = [&sample.angles[..], &sample.tilts].into_iter().flat_map(|all| all.as_chunks().0);
+            let pairs =
+                [&sample.angles[..], &sample.tilts].into_iter().flat_map(|all| all.as_chunks().0);
             curves.iter_mut().zip(pairs).for_each(|(curve, [a, b])| *curve = (a + b) / 2.0);
             curves
         }));
@@ -147,19 +150,30 @@ impl Descriptor for JointDescriptor {
             None => [(0.0, 0.0); 2 * RELATIONS],
         });
         let parts = [
-            histogram(samples.iter().map(|s| s.limbs.each_ref().map(polar)), DIRECTION, &phases, 0.0),
+            histogram(
+                samples.iter().map(|s| s.limbs.each_ref().map(polar)),
+                DIRECTION,
+                &phases,
+                0.0,
+            ),
             histogram(headings.iter().copied(), HEADING, &whole, JITTER),
             histogram(headings.iter().copied(), HEADING, &phases, JITTER),
             histogram(samples.iter().map(|s| s.tilts.each_ref().map(counted)), ANGLE, &levels, 0.0),
-            histogram(samples.iter().map(|s| s.angles.each_ref().map(counted)), ANGLE, &levels, 0.0),
+            histogram(
+                samples.iter().map(|s| s.angles.each_ref().map(counted)),
+                ANGLE,
+                &levels,
+                0.0,
+            ),
             changes(&curves),
             coupling(&samples, &curves, &scores),
             // A partner who is there for a moment counts for little.
             histogram(relations, DISTANCE, &phases, RELATIONS as f32),
         ];
-        let weighted = parts.into_iter().zip(WEIGHTS).flat_map(|(part, weight)| {
-            part.into_iter().map(move |value| (value * weight).sqrt())
-        });
+        let weighted = parts
+            .into_iter()
+            .zip(WEIGHTS)
+            .flat_map(|(part, weight)| part.into_iter().map(move |value| (value * weight).sqrt()));
         Some(Vec::from_iter(weighted)).filter(|values| values.iter().all(|value| value.is_finite()))
     }
 }
@@ -171,10 +185,19 @@ fn mean(values: impl ExactSizeIterator<Item = f32>) -> f32 {
 
 /// The depth of the trunk below its trend, which leaves out walking away from the camera.
 fn trunk_heights(samples: &[Sample]) -> Vec<f32> {
-    let trunk = |sample: &Sample| (sample.depths[SHOULDERS - 1] + sample.depths[SHOULDERS] + sample.depths[HIPS - 1] + sample.depths[HIPS]) / 4.0;
+    let trunk = |sample: &Sample| {
+        (sample.depths[SHOULDERS - 1]
+            + sample.depths[SHOULDERS]
+            + sample.depths[HIPS - 1]
+            + sample.depths[HIPS])
+            / 4.0
+    };
     let depths = Vec::from_iter(samples.iter().map(trunk));
     let trend = |at: usize| {
-        mean((0..2 * TREND + 1).map(|k| depths[(at + k).saturating_sub(TREND).min(depths.len() - 1)]))
+        mean(
+            (0..2 * TREND + 1)
+                .map(|k| depths[(at + k).saturating_sub(TREND).min(depths.len() - 1)]),
+        )
     };
     let offsets = Vec::from_iter((0..depths.len()).map(|at| depths[at] - trend(at)));
     let middle = mean(offsets.iter().copied());

@@ -8,6 +8,7 @@
 //! | Postures | [`Crop`], [`Posture`], [`Fuzzifier`] | [`PostureDescriptor`] |
 //! | HOG and HOF | [`optical_flow`], [`Glimpse`] | [`MotionTemplates`] |
 //! | Motion history | [`Mhi`], [`Emhi`], [`average_image`] | [`EmhiDescriptor`] |
+//! | Joints | [`JointFrame`] | [`JointDescriptor`] |
 //! | Affine moments | [`PlaneMoments`], [`VolumeMoments`], [`cycle_length`] | [`MomentDescriptor`] |
 //! | Kinematics of 2D joints | [`KinematicFrame`] | [`Kinematics`] |
 //! | Repetitions | [`PoseSample`] | [`RepetitionCounter`] |
@@ -42,6 +43,7 @@ mod error;
 mod flow;
 mod fuzzy;
 mod history;
+mod joints;
 mod kinematics;
 mod moments;
 mod posture;
@@ -52,9 +54,10 @@ mod window;
 pub use crop::{Crop, Framing, Outline};
 pub use cycle::cycle_length;
 pub use error::Error;
-pub use flow::{FlowVector, optical_flow};
+pub use flow::{FlowVector, camera_shift, optical_flow, stabilised};
 pub use fuzzy::{Fuzzifier, Norm};
 pub use history::{Emhi, EmhiDecay, EmhiDescriptor, EmhiSettings, Mhi, Scaling, average_image};
+pub use joints::{JointDescriptor, JointFrame};
 pub use kinematics::{KinematicFrame, Kinematics};
 pub use moments::{
     Anchor, BodyMoments, BodyPart, MomentDescriptor, MomentSettings, PlaneMoments, Span,

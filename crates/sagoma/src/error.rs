@@ -16,6 +16,10 @@ pub enum Error {
     #[cfg(feature = "io")]
     #[error(transparent)]
     Io(#[from] sagoma_io::Error),
+    /// The pose networks are missing or failed, or their settings were refused.
+    #[cfg(feature = "pose")]
+    #[error(transparent)]
+    Pose(#[from] sagoma_pose::Error),
     /// A segmenter's or the tracker's settings were refused.
     #[error(transparent)]
     Segment(#[from] sagoma_segment::Error),

@@ -71,7 +71,7 @@ pub use stream::{
 pub use tally::Tally;
 pub use train::{Gaps, Suspect, Trainer, TrainingReport};
 pub use vision::{
-    DetectorFactory, Foresight, Input, Origin, SegmenterFactory, SegmenterName, Vision,
+    DetectorFactory, Foresight, Input, Origin, PoseOptions, SegmenterFactory, SegmenterName, Vision,
 };
 
 pub use sagoma_core as core;

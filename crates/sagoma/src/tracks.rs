@@ -12,6 +12,8 @@ use crate::vision::GreyFrames;
 pub(crate) const TRACK_TIMEOUT: f64 = 1.0;
 /// Frames closer than this, in seconds, are not observed, which bounds a buffer's length.
 const CLOSEST: f64 = 0.012;
+/// The longest that a detector repeats someone who moves, in seconds.
+const HELD: f64 = 0.15;
 /// Heights a second that nobody outruns.
 const FASTEST: f32 = 4.0;
 /// Heights by which a centroid may wander between frames for no reason.
@@ -87,7 +89,7 @@ impl<B: TrackBuffer> Tracks<B> {
                 state.first_seen = time;
             }
             let sighting = frames.sighting(silhouette);
-            state.buffer.observe(time, &sighting, &person.skeletons);
+            state.buffer.observe(time, &sighting, &with_partner(person, people));
             let energy = sighting.frames.map_or(0, |pair| motion_energy(silhouette, &pair)) as f32;
             let (bounds, centroid, area) =
                 (silhouette.bounds(), silhouette.centroid(), silhouette.area());
@@ -147,6 +149,22 @@ impl<B: TrackBuffer> TrackState<B> {
         let (to, height) = (silhouette.centroid(), last.bounds.height as f32);
         let whole = (silhouette.bounds().height as f32 / height - 1.0).abs() < SAME_SIZE;
         let distance = (to.x - last.centroid.x).hypot(to.y - last.centroid.y) / height;
-        whole && distance > JITTER + FASTEST * time.seconds_since(last.time) as f32
+        // A silhouette that is repeated between a detector's rounds is as old as its first frame.
+        let repeats = self.recent(HELD).filter(|point| point.centroid == last.centroid);
+        let measured = repeats.map(|point| point.time).min().unwrap_or(last.time);
+        whole && distance > JITTER + FASTEST * time.seconds_since(measured) as f32
     }
+}
+
+/// A person's skeletons, and then that of the nearest other person within reach.
+fn with_partner(person: &Detection, people: &[Detection]) -> Vec<Skeleton> {
+    let (own, reach) =
+        (person.bounds.centre(), person.bounds.height.max(person.bounds.width) as f32);
+    let others = people.iter().filter(|other| other.id != person.id && person.skeletons.len() == 1);
+    let near = others.filter_map(|other| {
+        let gap = (other.bounds.centre().x - own.x).hypot(other.bounds.centre().y - own.y);
+        Some((gap, other.skeletons.first().filter(|_| gap < reach)?))
+    });
+    let partner = near.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, skeleton)| skeleton);
+    person.skeletons.iter().chain(partner).copied().collect()
 }

@@ -4,13 +4,16 @@ mod actor;
 mod finder;
 mod frames;
 mod input;
+mod pose;
 mod scan;
 mod scene;
 
 use std::fmt;
 use std::sync::Arc;
 
-use sagoma_core::{Detection, Detector, Frame, FrameBuf, Mask, Segmenter, Silhouette, Timestamp};
+use sagoma_core::{
+    Detection, Detector, Frame, FrameBuf, Mask, Segmenter, Silhouette, Skeleton, Timestamp,
+};
 use sagoma_segment::{
     ChromaKey, ChromaKeySettings, Gmm, GmmSettings, SceneSegmenter, SceneSettings, Tracker,
     TrackerSettings,
@@ -20,6 +23,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use actor::Actors;
 pub(crate) use finder::{PersonFinder, Shapes};
 pub(crate) use frames::GreyFrames;
+pub use pose::PoseOptions;
 pub(crate) use scan::ScannedClip;
 pub(crate) use scene::{SceneEstimator, SceneSignature};
 
@@ -135,6 +139,8 @@ pub struct Vision {
     pub chroma_key: ChromaKeySettings,
     /// The settings of the tracker.
     pub tracker: TrackerSettings,
+    /// Whether and how the pose networks find people.
+    pub pose: PoseOptions,
     /// The scene with nobody in it, at the size of the frames.
     #[serde(skip)]
     pub background: Option<FrameBuf>,
@@ -184,10 +190,28 @@ impl Vision {
         footage: &dyn Footage,
         mut viewer: impl FnMut(&Frame<'_>, Timestamp, &Silhouette),
     ) -> Result<(), Error> {
+        self.actor_with_joints(footage, |frame, time, silhouette, _| {
+            viewer(frame, time, silhouette)
+        })
+    }
+
+    /// The same, with the skeletons of the actors where they are known.
+    pub fn actor_with_joints(
+        &self,
+        footage: &dyn Footage,
+        mut viewer: impl FnMut(&Frame<'_>, Timestamp, &Silhouette, &[Skeleton]),
+    ) -> Result<(), Error> {
         let clip = ScannedClip::new(footage, self, Shapes::Silhouettes)?;
-        Actors::of_whole(&clip)?
-            .replay(|view| viewer(view.frame, view.time, view.sighting.silhouette))?;
+        Actors::of_whole(&clip)?.replay(|view| {
+            viewer(view.frame, view.time, view.sighting.silhouette, view.skeletons)
+        })?;
         Ok(())
+    }
+
+    /// Whether the camera's own motion is taken out of frames of this kind. Only the pose networks
+    /// can follow people on a camera that moves.
+    fn stabilises(&self, input: Input) -> bool {
+        self.pose.enabled && input == Input::Video
     }
 
     /// The clip's own detector, or else the factory's.
@@ -206,6 +230,7 @@ impl Vision {
         SceneSegmenter::new(self.scene.clone())?;
         Gmm::new(self.gmm.clone())?;
         ChromaKey::new(self.chroma_key)?;
+        self.pose.check()?;
         self.tracker().map(drop)
     }
 

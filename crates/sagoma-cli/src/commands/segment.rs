@@ -3,8 +3,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use sagoma::core::Detection;
 use sagoma::io::{Clip, Colour, Content, MaskFolder, Overlay, TrueMasks, VideoWriter};
-use sagoma::segment::{MaskScore, Tracker, resize_mask};
+use sagoma::segment::{MaskScore, resize_mask};
 use sagoma::{ClipFile, Error, Foresight, Frame, Mask, Settings, Size, Timestamp};
 use serde_json::json;
 
@@ -48,7 +49,7 @@ struct Sinks {
     full: Mask,
     folder: Option<MaskFolder>,
     video: Option<VideoWriter>,
-    overlay: Option<(VideoWriter, Tracker, Overlay)>,
+    overlay: Option<(VideoWriter, Overlay)>,
     truth: Option<TrueMasks>,
     score: MaskScore,
     frames: usize,
@@ -63,16 +64,18 @@ impl Segment {
         let (size, seconds) =
             Clip::open(&clip.path, &clip.settings).map(|c| (c.original_size(), c.duration()))?;
         interrupt::listen()?;
-        let mut sinks = self.open(size, Tracker::new(vision.tracker)?)?;
+        let mut sinks = self.open(size)?;
 
         console.begin_video("Segmenting", seconds);
         let foresight = if self.live { Foresight::Live } else { Foresight::LookAhead };
-        vision.masks(&clip, foresight, |frame, time, mask| {
+        vision.people(&clip, foresight, |frame, time, mask, people| {
             console.reach(time);
             if interrupt::asked() {
                 return Err(Error::Cancelled);
             }
-            sinks.take(frame, time, mask).map_err(|error| Error::Other(format!("{error:#}").into()))
+            sinks
+                .take(frame, time, mask, people)
+                .map_err(|error| Error::Other(format!("{error:#}").into()))
         })?;
         console.end();
         sinks.folder.map(MaskFolder::finish).transpose()?;
@@ -109,7 +112,7 @@ impl Segment {
         console.result(&json, text)
     }
 
-    fn open(&self, size: Size, tracker: Tracker) -> Result<Sinks> {
+    fn open(&self, size: Size) -> Result<Sinks> {
         let truth =
             self.truth.as_ref().map(|truth| TrueMasks::open(truth, &self.clip)).transpose()?;
         let mut sinks = Sinks { size, truth, ..Sinks::default() };
@@ -125,25 +128,30 @@ impl Segment {
         }
         if let Some(path) = &self.overlay {
             let video = VideoWriter::create(&outputs.file(path, Content::Overlay)?)?;
-            sinks.overlay = Some((video, tracker, Overlay::default()));
+            sinks.overlay = Some((video, Overlay::default()));
         }
         Ok(sinks)
     }
 }
 
 impl Sinks {
-    fn take(&mut self, frame: &Frame<'_>, time: Timestamp, mask: &Mask) -> Result<()> {
+    fn take(
+        &mut self,
+        frame: &Frame<'_>,
+        time: Timestamp,
+        mask: &Mask,
+        people: &[Detection],
+    ) -> Result<()> {
         self.frames += 1;
         self.occupied += usize::from(!mask.is_empty());
-        if let Some((video, tracker, overlay)) = &mut self.overlay {
+        if let Some((video, overlay)) = &mut self.overlay {
             overlay.begin(frame);
             overlay.tint(mask.runs(), Colour::nth(1));
-            for track in
-                tracker.update(mask, time).iter().filter(|track| !track.silhouette.is_empty())
-            {
-                let (bounds, colour) = (track.silhouette.bounds(), Colour::nth(track.id as usize));
+            for person in people {
+                let (bounds, colour) = (person.bounds, Colour::nth(person.id as usize));
+                person.skeletons.iter().for_each(|joints| overlay.skeleton(joints, Colour::WHITE));
                 overlay.outline(bounds, colour);
-                overlay.label(bounds, &track.id.to_string(), colour);
+                overlay.label(bounds, &person.id.to_string(), colour);
             }
             video.write(&overlay.frame(), time)?;
         }

@@ -28,15 +28,19 @@ const STILL: f32 = 0.05;
 pub fn camera_shift(frames: &FramePair<'_>) -> Option<[f32; 2]> {
     let size = frames.after.size();
     let pitch = (size.width.max(size.height) / FINEST).max(1);
-    let grey = [frames.before, frames.after].iter().all(|frame| frame.format() == PixelFormat::Grey);
+    let grey =
+        [frames.before, frames.after].iter().all(|frame| frame.format() == PixelFormat::Grey);
     if !grey || frames.before.size() != size || size.width.min(size.height) < 4 * BLOCK * pitch {
         return None;
     }
-    let mut pyramid =
-        vec![[frames.before, frames.after].map(|frame| Plane::downsampled(&frame, size.into(), pitch))];
+    let mut pyramid = vec![
+        [frames.before, frames.after].map(|frame| Plane::downsampled(&frame, size.into(), pitch)),
+    ];
     let unshifted = block_shifts(&pyramid[0], [0.0; 2]);
     let agreeing = |blocks: &[Block], [x, y]: [f32; 2], within: f32| {
-        Vec::from_iter(blocks.iter().filter(|b| (b.shift[0] - x).hypot(b.shift[1] - y) < within).copied())
+        Vec::from_iter(
+            blocks.iter().filter(|b| (b.shift[0] - x).hypot(b.shift[1] - y) < within).copied(),
+        )
     };
     if 3 * agreeing(&unshifted, [0.0; 2], STILL).len() >= unshifted.len() {
         return None;
@@ -78,22 +82,31 @@ fn block_shifts([before, after]: &[Plane; 2], guess: [f32; 2]) -> Vec<Block> {
         let from_y = top.checked_add_signed(down).filter(|y| y + BLOCK < before.height)?;
         let [mut xx, mut xy, mut yy, mut xe, mut ye] = [0.0; 5];
         for row in 0..BLOCK {
-            let [above, own, below] = [0, 1, 2].map(|k| &after.row(top + row + k - 1)[left - 1..][..BLOCK + 2]);
+            let [above, own, below] =
+                [0, 1, 2].map(|k| &after.row(top + row + k - 1)[left - 1..][..BLOCK + 2]);
             let [upper, lower] = [0, 1].map(|k| &before.row(from_y + row + k)[from_x..][..=BLOCK]);
             for i in 0..BLOCK {
-                let earlier = mix(mix(upper[i], upper[i + 1], across), mix(lower[i], lower[i + 1], across), along);
+                let earlier = mix(
+                    mix(upper[i], upper[i + 1], across),
+                    mix(lower[i], lower[i + 1], across),
+                    along,
+                );
                 let (x, y) = ((own[i + 2] - own[i]) / 2.0, (below[i + 1] - above[i + 1]) / 2.0);
                 let error = earlier - own[i + 1];
-                [xx, xy, yy, xe, ye] = [xx + x * x, xy + x * y, yy + y * y, xe + x * error, ye + y * error];
+                [xx, xy, yy, xe, ye] =
+                    [xx + x * x, xy + x * y, yy + y * y, xe + x * error, ye + y * error];
             }
         }
         let determinant = xx * yy - xy * xy;
         let change = [yy * xe - xy * ye, xx * ye - xy * xe];
         let shift = [0, 1].map(|axis| guess[axis] + change[axis] / determinant);
-        (determinant > TEXTURE * (BLOCK * BLOCK) as f32 * (xx + yy)).then_some(Block { column: left, shift })
+        (determinant > TEXTURE * (BLOCK * BLOCK) as f32 * (xx + yy))
+            .then_some(Block { column: left, shift })
     };
     let starts = |length: usize| (1..length.saturating_sub(BLOCK)).step_by(BLOCK);
-    starts(after.height).flat_map(|top| starts(after.width).filter_map(move |left| step(left, top))).collect()
+    starts(after.height)
+        .flat_map(|top| starts(after.width).filter_map(move |left| step(left, top)))
+        .collect()
 }
 
 /// Where a shifted pixel comes from: whole pixels, and a share of the next.
@@ -112,15 +125,21 @@ pub fn stabilised(frames: &FramePair<'_>, shift: [f32; 2]) -> FrameBuf {
     let (before, mut out): (Frame<'_>, _) = (frames.before, frames.after.to_buf());
     let [(right, across), (down, along)] = shift.map(split);
     let weight = |share: f32| (share * 256.0) as u16;
-    let blend = |a: u8, b: u8, weight: u16| ((u16::from(a) * (256 - weight) + u16::from(b) * weight + 128) >> 8) as u8;
+    let blend = |a: u8, b: u8, weight: u16| {
+        ((u16::from(a) * (256 - weight) + u16::from(b) * weight + 128) >> 8) as u8
+    };
     let (across, along) = (weight(across), weight(along));
     for y in 0..out.size().height {
-        let Some(from) = y.checked_add_signed(down).filter(|from| from + 1 < before.size().height) else {
+        let Some(from) = y.checked_add_signed(down).filter(|from| from + 1 < before.size().height)
+        else {
             continue;
         };
-        let [upper, lower] = [0, 1].map(|k| before.row(from + k).get(right.max(0) as usize..).unwrap_or_default());
+        let [upper, lower] =
+            [0, 1].map(|k| before.row(from + k).get(right.max(0) as usize..).unwrap_or_default());
         let pixels = out.row_mut(y).iter_mut().skip(right.min(0).unsigned_abs());
-        for ((pixel, [a, b]), [c, d]) in pixels.zip(upper.array_windows()).zip(lower.array_windows()) {
+        for ((pixel, [a, b]), [c, d]) in
+            pixels.zip(upper.array_windows()).zip(lower.array_windows())
+        {
             *pixel = blend(blend(*a, *b, across), blend(*c, *d, across), along);
         }
     }

@@ -64,7 +64,8 @@ pub(super) fn histogram<const N: usize>(
         for (index, (value, weight)) in sample.into_iter().enumerate() {
             for (bin, share) in bins.shares(value) {
                 for (slice, in_slice) in in_slices {
-                    counts[(slice * N / 2 + index / 2) * bins.count() + bin] += weight * share * in_slice;
+                    counts[(slice * N / 2 + index / 2) * bins.count() + bin] +=
+                        weight * share * in_slice;
                 }
             }
         }

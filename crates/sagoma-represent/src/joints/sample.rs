@@ -13,8 +13,14 @@ const TRUNK: usize = 8;
 /// At the elbows, knees, shoulders and hips, and between the two limbs of each kind.
 pub(super) const ANGLES: usize = 16;
 /// The joints of each person whose least distance to the joints of the other is measured.
-const RELATED: [(usize, usize); 6] =
-    [(HIPS, HIPS), (SHOULDERS, SHOULDERS), (WRISTS, WRISTS), (WRISTS, SHOULDERS), (WRISTS, HIPS), (ANKLES, HIPS)];
+const RELATED: [(usize, usize); 6] = [
+    (HIPS, HIPS),
+    (SHOULDERS, SHOULDERS),
+    (WRISTS, WRISTS),
+    (WRISTS, SHOULDERS),
+    (WRISTS, HIPS),
+    (ANKLES, HIPS),
+];
 pub(super) const RELATIONS: usize = RELATED.len();
 /// A skeleton that repeats for less than this many seconds was held by a tracker that works at a
 /// lower rate than the camera.
@@ -39,20 +45,36 @@ impl JointFrame {
     pub fn of(skeletons: &[Skeleton]) -> Option<Self> {
         let (own, others) = skeletons.split_first()?;
         let body = Body::of(own)?;
-        let world = own.world.filter(|world| world.as_flattened().iter().all(|value| value.is_finite()));
+        let world =
+            own.world.filter(|world| world.as_flattened().iter().all(|value| value.is_finite()));
         let space = world.map_or(body.joints.map(|[x, y]| [x, y, 0.0]), |world| {
             from_fn(|place| world[if place == HEAD { 0 } else { place + Joint::RightEar as usize }])
         });
         Some(Self { body, space, partner: others.first().and_then(Body::of) })
     }
 
+    /// Whether a partner's joints are known too.
+    pub fn has_partner(&self) -> bool {
+        self.partner.is_some()
+    }
+
     fn towards(&self, other: &Self, share: f32) -> Self {
-        fn mix<const N: usize>(a: &[[f32; N]; JOINTS], b: &[[f32; N]; JOINTS], share: f32) -> [[f32; N]; JOINTS] {
+        fn mix<const N: usize>(
+            a: &[[f32; N]; JOINTS],
+            b: &[[f32; N]; JOINTS],
+            share: f32,
+        ) -> [[f32; N]; JOINTS] {
             // Sides that were swapped in between are swapped back.
             let swapped = |at: usize| if at == HEAD { at } else { ((at - 1) ^ 1) + 1 };
-            let gap = |at: usize, to: usize| (0..N).map(|i| (a[at][i] - b[to][i]).abs()).sum::<f32>();
-            let is_swapped = (0..JOINTS).map(|at| gap(at, at) - gap(at, swapped(at))).sum::<f32>() > 0.0;
-            from_fn(|at| from_fn(|i| a[at][i] + share * (b[if is_swapped { swapped(at) } else { at }][i] - a[at][i])))
+            let gap =
+                |at: usize, to: usize| (0..N).map(|i| (a[at][i] - b[to][i]).abs()).sum::<f32>();
+            let is_swapped =
+                (0..JOINTS).map(|at| gap(at, at) - gap(at, swapped(at))).sum::<f32>() > 0.0;
+            from_fn(|at| {
+                from_fn(|i| {
+                    a[at][i] + share * (b[if is_swapped { swapped(at) } else { at }][i] - a[at][i])
+                })
+            })
         }
         Self {
             body: Body { joints: mix(&self.body.joints, &other.body.joints, share) },
@@ -83,14 +105,17 @@ impl Sample {
         let mut known = Vec::from_iter(window.iter().filter_map(|frame| {
             Some((frame.time.seconds_since(window[0].time), frame.value.as_ref()?))
         }));
-        known.dedup_by(|later, kept| later.0 <= kept.0 || later.0 - kept.0 < HELD && later.1.body == kept.1.body);
+        known.dedup_by(|later, kept| {
+            later.0 <= kept.0 || later.0 - kept.0 < HELD && later.1.body == kept.1.body
+        });
         let (start, end) = (known.first()?.0, known.last()?.0);
         let step = rate.recip().max((end - start) / MOST_SAMPLES);
         let at = |index: usize| {
             let time = start + index as f64 * step;
             let next = known.partition_point(|frame| frame.0 <= time).min(known.len() - 1);
             let ((from, before), (to, after)) = (known[next.checked_sub(1)?], known[next]);
-            (to - from <= LONGEST_GAP).then(|| before.towards(after, ((time - from) / (to - from)) as f32))
+            (to - from <= LONGEST_GAP)
+                .then(|| before.towards(after, ((time - from) / (to - from)) as f32))
         };
         let frames = Vec::from_iter((0..=((end - start) / step + 1e-6) as usize).map(at));
         let mut sizes = Vec::from_iter(frames.iter().flatten().map(|frame| frame.body.size()));
@@ -98,12 +123,19 @@ impl Sample {
         let size = *sizes.get(sizes.len() / 2)?;
         let sample = |index: usize| {
             let frame = frames[index]?;
-            let neighbour = |index: usize| Some(frame.towards(frames.get(index)?.as_ref()?, 1.0).body);
+            let neighbour =
+                |index: usize| Some(frame.towards(frames.get(index)?.as_ref()?, 1.0).body);
             let (before, after) = (neighbour(index.wrapping_sub(1)), neighbour(index + 1));
             let seconds = step as f32 * if before.is_some() && after.is_some() { 2.0 } else { 1.0 };
-            Some(Self::of(&frame, [before, after].map(|body| body.unwrap_or(frame.body)), seconds, size))
+            Some(Self::of(
+                &frame,
+                [before, after].map(|body| body.unwrap_or(frame.body)),
+                seconds,
+                size,
+            ))
         };
-        Some(Vec::from_iter((0..frames.len()).filter_map(sample))).filter(|samples| samples.len() > 2)
+        Some(Vec::from_iter((0..frames.len()).filter_map(sample)))
+            .filter(|samples| samples.len() > 2)
     }
 
     fn of(frame: &JointFrame, [before, after]: [Body; 2], seconds: f32, size: f32) -> Self {
@@ -121,7 +153,8 @@ impl Sample {
         let relations = frame.partner.map(|partner| {
             from_fn(|index| {
                 let (from, to) = RELATED[index / 2];
-                let (a, b) = if index % 2 == 0 { (&frame.body, &partner) } else { (&partner, &frame.body) };
+                let (a, b) =
+                    if index % 2 == 0 { (&frame.body, &partner) } else { (&partner, &frame.body) };
                 let gap = |sides: usize| {
                     let ([x, y], [u, v]) = (a.joints[from + sides / 2], b.joints[to + sides % 2]);
                     (x - u).hypot(y - v) / size
@@ -135,7 +168,10 @@ impl Sample {
             angles: from_fn(angle),
             depths: from_fn(|place| frame.body.joints[joint(place)][1] / size),
             velocities: from_fn(|place| {
-                from_fn(|i| (after.joints[joint(place)][i] - before.joints[joint(place)][i]) / (size * seconds))
+                from_fn(|i| {
+                    (after.joints[joint(place)][i] - before.joints[joint(place)][i])
+                        / (size * seconds)
+                })
             }),
             relations,
         }
@@ -147,7 +183,8 @@ fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
 }
 
 fn limbs<const N: usize>(joints: &[[f32; N]; JOINTS]) -> [[f32; N]; LIMBS] {
-    const PAIRED: [(usize, usize); 4] = [(SHOULDERS, ELBOWS), (ELBOWS, WRISTS), (HIPS, KNEES), (KNEES, ANKLES)];
+    const PAIRED: [(usize, usize); 4] =
+        [(SHOULDERS, ELBOWS), (ELBOWS, WRISTS), (HIPS, KNEES), (KNEES, ANKLES)];
     let middle = |pair: usize, axis: usize| (joints[pair][axis] + joints[pair + 1][axis]) / 2.0;
     from_fn(|limb| {
         from_fn(|axis| match PAIRED.get(limb / 2) {

@@ -29,7 +29,10 @@ fn moved(mut skeleton: Skeleton, map: impl Fn(Point) -> Point) -> Skeleton {
 
 fn swapped(Skeleton { keypoints, world }: Skeleton) -> Skeleton {
     let other = Joint::ALL.map(|joint| joint.opposite() as usize);
-    Skeleton { keypoints: other.map(|at| keypoints[at]), world: world.map(|world| other.map(|at| world[at])) }
+    Skeleton {
+        keypoints: other.map(|at| keypoints[at]),
+        world: world.map(|world| other.map(|at| world[at])),
+    }
 }
 
 fn describe(rate: usize, people: impl Fn(f64) -> Vec<Skeleton>) -> Option<Vec<f32>> {
@@ -100,6 +103,7 @@ proptest! {
 #[test]
 fn a_moment_of_joints_is_too_little() {
     let still = figure(&vec![([0.0; 3], 1.0); 17], 0.0, false);
-    let seen_for = |limit: f64| describe(30, |seconds| Vec::from_iter((seconds < limit).then_some(still)));
+    let seen_for =
+        |limit: f64| describe(30, |seconds| Vec::from_iter((seconds < limit).then_some(still)));
     assert!(seen_for(0.0).is_none() && seen_for(0.1).is_none() && seen_for(0.3).is_some());
 }

@@ -93,7 +93,7 @@ impl Method for TemplatesSettings {
             (Vec::new(), Vec::new(), vec![Vec::new(); count]);
         for block in Block::ALL {
             let task = Task::actions(lesson, block);
-            if block == Block::Templates || task.teaches() {
+            if block == Block::Templates || task.teaches(block.least_share() * count as f32) {
                 let (ridge, responses) =
                     task.train_and_test(&self.params(lesson, block.mirror_partners()), count)?;
                 by_sample.iter_mut().zip(responses).for_each(|(own, response)| own.push(response));

@@ -9,7 +9,7 @@ use crate::features::{EVER, FeatureBuffer};
 use crate::method::{Method, Recogniser, Sample};
 use crate::progress::map_by_rank;
 use crate::vision::{Actors, ScannedClip, SceneSignature, Shapes};
-use crate::{Corpus, Error, Example, Foresight, Input, Stage};
+use crate::{Corpus, Error, Example, Input, Stage};
 
 /// A recording of several events counts as this many takes, so that it can test itself.
 pub(super) const PARTS: usize = 4;
@@ -62,6 +62,8 @@ pub(crate) struct DescribedClip<S> {
     pub(crate) scene: SceneSignature,
     /// Whether its people came from the user's own segmenter or detector.
     pub(super) has_own_people: bool,
+    /// The share of its frames with people in which someone has joints.
+    pub(super) posed_share: f32,
 }
 
 impl<S> DescribedClip<S> {
@@ -112,7 +114,7 @@ impl Trainer<'_> {
             windowing.map(|windowing| WindowSampler::new(descriptor, clip, example, windowing));
         let mut sampler = sampler.transpose()?;
         if actors.needs_people() || sampler.is_some() {
-            let mut finder = clip.finder(Foresight::LookAhead)?;
+            let mut finder = clip.actor_finder()?;
             clip.play(|frame, time, seconds| {
                 finder.push(frame, time, None)?;
                 actors.add(&finder, seconds);
@@ -127,7 +129,7 @@ impl Trainer<'_> {
                 if example.events.len() > 1 { PARTS as f64 * end / clip.seconds } else { 0.0 };
             Labelled { sample, action: action.into(), part: (part as usize).min(PARTS - 1) }
         };
-        let input = actors.input();
+        let (input, posed_share) = (actors.input(), actors.posed_share());
         let mut described =
             Vec::from_iter(spans.iter().map(|span| labelled(None, &span.action, span.end)));
         let mut open = std::collections::BTreeMap::<usize, FeatureBuffer<D>>::new();
@@ -157,6 +159,7 @@ impl Trainer<'_> {
             is_empty: empty_frames == clip.frames,
             input,
             scene: clip.scene.clone(),
+            posed_share,
             has_own_people: clip.has_detector || segmented_by_user,
         })
     }

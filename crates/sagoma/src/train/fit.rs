@@ -82,6 +82,9 @@ impl<'a, M: Method> Fitter<'a, M> {
         if seen.clone().any(|clip| clip.has_own_people) {
             vision.segmenter = SegmenterName::Custom;
         }
+        let posed: f32 = seen.clone().map(|clip| clip.posed_share).sum();
+        vision.pose.keep_unconfirmed |= vision.pose.enabled
+            && posed < crate::PoseOptions::RELIABLE * seen.clone().count() as f32;
         let label =
             |name: &String| Label { name: name.clone(), ignored: self.settings.ignores(name) };
         let model = Model {

@@ -1,17 +1,19 @@
 //! The actor of a clip, or of each of some spans of it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::ops::RangeInclusive;
 
 use sagoma_core::{Detection, Frame, Mask, Sighting, Silhouette, Skeleton, Timestamp};
 use sagoma_represent::{PoseSample, RepetitionCounter};
 use sagoma_segment::ActorSelector;
 
-use super::{Foresight, GreyFrames, Input, PersonFinder, ScannedClip};
+use super::{GreyFrames, Input, PersonFinder, ScannedClip};
 use crate::Error;
 
 /// A longer span is sampled evenly, so that memory does not follow its length.
 const MOST_FRAMES: usize = 600;
+/// See [`Span::drop_unconfirmed`].
+const MOSTLY_POSED: f32 = 0.5;
 
 /// A span's actor, or its actors as one, in one frame.
 pub(crate) struct ActorView<'a> {
@@ -34,6 +36,23 @@ struct Span {
 }
 
 impl Span {
+    /// The share of the frames with people in which someone has joints.
+    fn posed_share(&self) -> f32 {
+        let occupied = self.people.iter().filter(|people| !people.is_empty());
+        let posed =
+            occupied.clone().filter(|people| people.iter().any(|p| !p.skeletons.is_empty()));
+        posed.count() as f32 / occupied.count().max(1) as f32
+    }
+
+    /// Where people have joints for a good part of the time, a track that never has is a thing.
+    fn drop_unconfirmed(&mut self) {
+        if self.posed_share() >= MOSTLY_POSED {
+            let posed = self.people.iter().flatten().filter(|person| !person.skeletons.is_empty());
+            let ids = BTreeSet::from_iter(posed.map(|person| person.id));
+            self.people.iter_mut().for_each(|people| people.retain(|p| ids.contains(&p.id)));
+        }
+    }
+
     fn samples(&self, index: usize, seconds: f64) -> bool {
         index.is_multiple_of(self.stride) && self.seconds.contains(&seconds)
     }
@@ -83,7 +102,7 @@ impl<'a> Actors<'a> {
     ) -> Result<Self, Error> {
         let mut actors = Self { counter, ..Self::new(clip, [Self::WHOLE]) };
         if actors.needs_people() {
-            let mut finder = clip.finder(Foresight::LookAhead)?;
+            let mut finder = clip.actor_finder()?;
             clip.play(|frame, time, seconds| {
                 finder.push(frame, time, None)?;
                 actors.add(&finder, seconds);
@@ -117,6 +136,11 @@ impl<'a> Actors<'a> {
         self.frames_added += 1;
     }
 
+    /// The share of the frames with people in which someone has joints.
+    pub(crate) fn posed_share(&self) -> f32 {
+        self.spans.iter().map(Span::posed_share).sum::<f32>() / self.spans.len().max(1) as f32
+    }
+
     /// What the recogniser is shown: masks, silhouettes in video, or [`Input::Crops`] for boxes.
     pub(crate) fn input(&self) -> Input {
         match self.clip.input {
@@ -130,12 +154,15 @@ impl<'a> Actors<'a> {
     /// frames have none.
     pub(crate) fn replay(mut self, mut viewer: impl FnMut(ActorView<'_>)) -> Result<usize, Error> {
         let (clip, from_people) = (self.clip, self.needs_people());
+        self.spans.iter_mut().for_each(Span::drop_unconfirmed);
         let (mut frames, mut mask) = (GreyFrames::default(), Mask::default());
         let (mut index, mut empty) = (0, 0);
         clip.play(|frame, time, seconds| {
             frames.push(frame, time)?;
             if clip.input == Input::Masks {
                 frames.binarise(clip.vision.input, &mut mask);
+            } else if clip.vision.stabilises(clip.input) {
+                frames.stabilise();
             }
             if let Some(counter) = self.counter.as_mut().filter(|_| !from_people) {
                 count(

@@ -6,6 +6,7 @@ use sagoma_core::{
 use sagoma_segment::{BackgroundSampler, ChromaKey, Gmm, SceneSegmenter, SilhouetteDetector};
 
 use super::input::InputVote;
+use super::pose::PoseFinder;
 use super::{GreyFrames, Input, SegmenterName, Vision};
 use crate::{AnyDetector, Error, MAX_PEOPLE};
 
@@ -36,6 +37,8 @@ pub(crate) struct PersonFinder {
     look_ahead: Option<BackgroundSampler>,
     /// Made at the first frame of its kind of input, whose format a known background has to match.
     foreground: Option<(Input, Foreground)>,
+    /// Made at the first frame that needs it.
+    pose: Option<PoseFinder>,
     /// Added to the built-in tracker's ids, so that none is used again after it starts afresh.
     id_offset: u64,
     highest_id: u64,
@@ -54,6 +57,7 @@ impl PersonFinder {
             vote: InputVote::default(),
             look_ahead: None,
             foreground: None,
+            pose: None,
             id_offset: 0,
             highest_id: 0,
             frames: GreyFrames::default(),
@@ -69,8 +73,9 @@ impl PersonFinder {
 
     /// Forgets the scene and its people, and goes on with a new detector.
     pub(crate) fn reset(&mut self, detector: Option<AnyDetector>) {
-        *self =
-            Self { highest_id: self.highest_id, ..Self::new(&self.vision, detector, self.shapes) };
+        let (highest_id, mut pose) = (self.highest_id, self.pose.take());
+        pose.iter_mut().for_each(PoseFinder::reset);
+        *self = Self { highest_id, pose, ..Self::new(&self.vision, detector, self.shapes) };
     }
 
     /// Takes the next frame, with its people if the caller has found them.
@@ -88,6 +93,10 @@ impl PersonFinder {
         if input == Input::Masks {
             self.frames.binarise(self.vision.input, &mut self.mask);
         }
+        if self.vision.stabilises(input) {
+            self.frames.stabilise();
+        }
+        let uses_pose = self.vision.pose.enabled && input != Input::Masks;
         let given = match (given, &mut self.detector) {
             (Some(given), _) => Some(given.to_vec()),
             (None, Some(detector)) => Some(detector.detect(frame, time)?),
@@ -100,6 +109,9 @@ impl PersonFinder {
             None if self.lacks_segmenter() && input == Input::Video => {
                 return Err(Error::MissingDetector);
             }
+            // Between the networks' rounds, people stay as they were.
+            None if uses_pose && !self.pose()?.is_due(time) => return Ok(()),
+            None if uses_pose => self.confirm(frame, time)?,
             None => self.segment(frame, time)?,
         };
         if self.shapes == Shapes::Boxes {
@@ -130,6 +142,26 @@ impl PersonFinder {
 
     fn lacks_segmenter(&self) -> bool {
         self.vision.segmenter == SegmenterName::Custom && self.vision.custom.is_none()
+    }
+
+    fn pose(&mut self) -> Result<&mut PoseFinder, Error> {
+        let pose = self.pose.take().map_or_else(|| PoseFinder::new(&self.vision), Ok)?;
+        Ok(self.pose.insert(pose))
+    }
+
+    /// The people whom the pose networks find, with the foreground's blobs as proposals.
+    fn confirm(&mut self, frame: &Frame<'_>, time: Timestamp) -> Result<Vec<Detection>, Error> {
+        let blobs = self.segment(frame, time)?;
+        let people = self.pose()?.confirm(frame, time, blobs)?;
+        self.paint(&people);
+        Ok(people)
+    }
+
+    /// Makes the mask the people's pixels.
+    fn paint(&mut self, people: &[Detection]) {
+        self.mask.reset(self.frames.latest().size());
+        let silhouettes = people.iter().flat_map(|person| &person.silhouette);
+        silhouettes.for_each(|silhouette| self.mask.set_silhouette(silhouette, true));
     }
 
     /// The tracked blobs of the foreground.
@@ -180,6 +212,10 @@ impl PersonFinder {
             return Err(Error::DuplicateId { id: pair[0].id, time });
         }
 
+        if self.vision.pose.enabled && self.input() != Input::Masks {
+            self.pose()?.add_joints(frame, time, &mut people)?;
+        }
+
         // The background is learnt while nobody is in view too.
         let lacking = people.is_empty() || people.iter().any(|person| person.silhouette.is_none());
         let foreground = match self.input() {
@@ -198,10 +234,7 @@ impl PersonFinder {
                 .get_or_insert_with(|| inside().filter(fills).unwrap_or_else(|| (*bounds).into()));
         }
         if foreground.is_none() {
-            self.mask.reset(frame.size());
-            let runs =
-                people.iter().flat_map(|person| &person.silhouette).flat_map(Silhouette::runs);
-            runs.for_each(|&run| self.mask.set_run(run, true));
+            self.paint(&people);
         }
         Ok(people)
     }

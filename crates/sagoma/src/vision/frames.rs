@@ -1,6 +1,7 @@
 //! The latest two frames of a camera, in grey.
 
 use sagoma_core::{Frame, FrameBuf, FramePair, Mask, PixelFormat, Sighting, Silhouette, Timestamp};
+use sagoma_represent::{camera_shift, stabilised};
 
 use super::Input;
 use super::input::Levels;
@@ -56,6 +57,15 @@ impl GreyFrames {
             Levels::Blank | Levels::Many => mask.reset(self.after.size()),
         }
         mask.paint_into(&mut self.after);
+    }
+
+    /// Moves the frame before on to the latest, if the camera has moved between them.
+    pub(super) fn stabilise(&mut self) {
+        if let Some(before) =
+            self.pair().and_then(|pair| Some(stabilised(&pair, camera_shift(&pair)?)))
+        {
+            self.before = before;
+        }
     }
 
     pub(crate) fn latest(&self) -> &FrameBuf {

@@ -60,7 +60,7 @@ impl PoseOptions {
 pub(super) enum PoseFinder {}
 
 #[cfg(not(feature = "pose"))]
-use sagoma_core::{Detection, Frame, Mask, Timestamp};
+use sagoma_core::{Detection, Frame, Timestamp};
 
 #[cfg(not(feature = "pose"))]
 impl PoseFinder {
@@ -79,13 +79,17 @@ impl PoseFinder {
         &mut self,
         _: &Frame<'_>,
         _: Timestamp,
-        _: &Mask,
         _: Vec<Detection>,
     ) -> Result<Vec<Detection>, Error> {
         match *self {}
     }
 
-    pub(super) fn add_joints(&mut self, _: &Frame<'_>, _: Timestamp, _: &mut [Detection]) -> Result<(), Error> {
+    pub(super) fn add_joints(
+        &mut self,
+        _: &Frame<'_>,
+        _: Timestamp,
+        _: &mut [Detection],
+    ) -> Result<(), Error> {
         match *self {}
     }
 }

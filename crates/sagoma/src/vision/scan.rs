@@ -5,7 +5,8 @@ use sagoma_segment::BackgroundSampler;
 
 use super::input::InputVote;
 use super::{
-    Foresight, GreyFrames, Input, PersonFinder, SceneEstimator, SceneSignature, Shapes, Vision,
+    Foresight, GreyFrames, Input, PersonFinder, PoseOptions, SceneEstimator, SceneSignature,
+    Shapes, Vision,
 };
 use crate::{AnyDetector, Error, Footage, Recording};
 
@@ -91,7 +92,7 @@ impl<'a> ScannedClip<'a> {
 
     /// Whether its people are the tracked foreground of video, and so depend on the foresight.
     pub(crate) fn is_segmented(&self) -> bool {
-        self.input == Input::Video && !self.has_detector
+        self.input == Input::Video && !self.has_detector && !self.vision.pose.enabled
     }
 
     /// The quickest way to play it again.
@@ -113,11 +114,22 @@ impl<'a> ScannedClip<'a> {
 
     /// A finder for one playing.
     pub(crate) fn finder(&self, foresight: Foresight) -> Result<PersonFinder, Error> {
+        self.finder_with(self.vision, foresight)
+    }
+
+    /// The same for a clip that is known to show someone. Where the pose networks see nobody, it
+    /// takes what moves for them.
+    pub(crate) fn actor_finder(&self) -> Result<PersonFinder, Error> {
+        let pose = PoseOptions { keep_unconfirmed: true, ..self.vision.pose };
+        self.finder_with(&Vision { pose, ..self.vision.clone() }, Foresight::LookAhead)
+    }
+
+    fn finder_with(&self, vision: &Vision, foresight: Foresight) -> Result<PersonFinder, Error> {
         let detector = match self.detector.take() {
             None => self.vision.detector_for(self.source)?,
             first => first,
         };
         let background = (foresight == Foresight::LookAhead).then(|| self.background.clone());
-        Ok(PersonFinder::new(self.vision, detector, self.shapes).knowing(self.input, background))
+        Ok(PersonFinder::new(vision, detector, self.shapes).knowing(self.input, background))
     }
 }

@@ -2,7 +2,8 @@
 
 use sagoma_core::{Descriptor, Sighting, Skeleton, Timed};
 use sagoma_represent::{
-    BodyCurves, BodyState, BoxFeatures, BoxTemplates, Glimpse, MotionTemplates,
+    BodyCurves, BodyState, BoxFeatures, BoxTemplates, Glimpse, JointDescriptor, JointFrame,
+    MotionTemplates,
 };
 use serde::{Deserialize, Serialize};
 
@@ -16,10 +17,15 @@ pub enum Block {
     Curves,
     /// [`BoxTemplates`], for people of whom only a box is known.
     Boxes,
+    /// [`JointDescriptor`] without its values for a pair, for people with skeletons.
+    Joints,
+    /// The whole [`JointDescriptor`], for people who have a partner for most of the time.
+    Pair,
 }
 
 impl Block {
-    pub(super) const ALL: [Self; 3] = [Self::Templates, Self::Curves, Self::Boxes];
+    pub(super) const ALL: [Self; 5] =
+        [Self::Templates, Self::Curves, Self::Boxes, Self::Joints, Self::Pair];
 
     /// Its name and its revision in a model file. A change to what a block computes is a new block.
     pub(super) const fn stored_name(self) -> &'static str {
@@ -27,6 +33,8 @@ impl Block {
             Self::Templates => "templates/1",
             Self::Curves => "curves/1",
             Self::Boxes => "boxes/1",
+            Self::Joints => "joints/1",
+            Self::Pair => "pair/1",
         }
     }
 
@@ -36,6 +44,8 @@ impl Block {
             Self::Templates => MotionTemplates::LENGTH,
             Self::Curves => BodyCurves::LENGTH,
             Self::Boxes => BoxTemplates::LENGTH,
+            Self::Joints => JointDescriptor::PAIR.start,
+            Self::Pair => JointDescriptor::LENGTH,
         }
     }
 
@@ -45,6 +55,9 @@ impl Block {
             Self::Templates => Some(MotionTemplates::mirror_partners()),
             Self::Curves => None,
             Self::Boxes => Some(BoxTemplates::mirror_partners()),
+            Self::Joints | Self::Pair => {
+                Some(JointDescriptor::mirror_partners()[..self.length()].into())
+            }
         }
     }
 
@@ -53,7 +66,14 @@ impl Block {
         match self {
             Self::Templates | Self::Boxes => 1.0,
             Self::Curves => 0.3,
+            Self::Joints | Self::Pair => 1.5,
         }
+    }
+
+    /// The share of the training samples that must have it. Where few have a partner, those are
+    /// bystanders, and say nothing of the action.
+    pub(super) const fn least_share(self) -> f32 {
+        if matches!(self, Self::Pair) { 1.0 / 3.0 } else { 0.0 }
     }
 }
 
@@ -74,6 +94,7 @@ pub struct BlockFeatures {
     glimpse: Glimpse,
     body: BodyState,
     pixels: Option<BoxFeatures>,
+    joints: Option<JointFrame>,
 }
 
 /// The descriptor of the default method.
@@ -90,15 +111,31 @@ impl Descriptor for BlockDescriptor {
         self.observe_with_joints(sighting, &[])
     }
 
-    fn observe_with_joints(&self, sighting: &Sighting<'_>, _: &[Skeleton]) -> BlockFeatures {
+    fn observe_with_joints(
+        &self,
+        sighting: &Sighting<'_>,
+        skeletons: &[Skeleton],
+    ) -> BlockFeatures {
         let glimpse = MotionTemplates.observe(sighting);
         let reads_box = self.blocks.contains(&Block::Boxes) && sighting.silhouette.is_box();
         let pixels = if reads_box { BoxTemplates.observe(sighting) } else { None };
-        BlockFeatures { body: BodyState::from(&glimpse), glimpse, pixels }
+        BlockFeatures {
+            body: BodyState::from(&glimpse),
+            glimpse,
+            pixels,
+            joints: JointFrame::of(skeletons),
+        }
     }
 
     fn describe(&self, window: &[Timed<BlockFeatures>]) -> Option<Blocks> {
         let frames = || window.iter().map(Timed::as_ref);
+        let mostly = |has: fn(&JointFrame) -> bool, share: usize| {
+            share * frames().filter(|f| f.value.joints.as_ref().is_some_and(has)).count()
+                >= window.len()
+        };
+        let joints =
+            || JointDescriptor.describe(&Vec::from_iter(frames().map(|f| f.map(|f| f.joints))));
+        let joints = mostly(|_| true, 3).then(joints).flatten();
         let describe = |&block: &Block| {
             let values = match block {
                 Block::Templates => MotionTemplates::describe_borrowed(&Vec::from_iter(
@@ -107,6 +144,8 @@ impl Descriptor for BlockDescriptor {
                 Block::Curves => {
                     BodyCurves.describe(&Vec::from_iter(frames().map(|f| f.map(|f| f.body))))
                 }
+                Block::Joints => joints.as_ref().map(|values| values[..block.length()].into()),
+                Block::Pair => joints.clone().filter(|_| mostly(JointFrame::has_partner, 2)),
                 Block::Boxes => {
                     // A tiny silhouette fills its box now and then.
                     let boxes = Vec::from_iter(frames().flat_map(|frame| &frame.value.pixels));

@@ -69,9 +69,9 @@ impl Task {
         task
     }
 
-    /// Whether there are classes to tell apart.
-    pub(super) fn teaches(&self) -> bool {
-        distinct(&self.labels).len() > 1
+    /// Whether there are classes to tell apart, in at least so many samples.
+    pub(super) fn teaches(&self, samples: f32) -> bool {
+        self.labels.len() as f32 >= samples && distinct(&self.labels).len() > 1
     }
 
     fn samples(&self) -> Result<ArrayView2<'_, f32>, Error> {

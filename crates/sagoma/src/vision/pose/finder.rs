@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use sagoma_core::{Detection, Frame, Mask, Rect, Silhouette, Timestamp};
+use sagoma_core::{Detection, Frame, Rect, Silhouette, Timestamp};
 use sagoma_pose::{Detail, Pose, PoseEstimator, PoseSettings, PoseTracker, Region};
 
 use super::PoseOptions;
@@ -19,7 +19,12 @@ const PRESENT: f32 = 0.5;
 
 pub(super) fn settings(options: &PoseOptions) -> PoseSettings {
     let detail = if options.masks { Detail::Masks } else { Detail::Joints };
-    PoseSettings { rate: options.rate, most_people: options.most_people, detail, ..Default::default() }
+    PoseSettings {
+        rate: options.rate,
+        most_people: options.most_people,
+        detail,
+        ..Default::default()
+    }
 }
 
 /// The installed networks, which all clips and cameras share.
@@ -63,24 +68,26 @@ impl PoseFinder {
         self.tracker.is_due(time)
     }
 
-    /// The people whom the networks find, with the `blobs` of the `foreground` as proposals, and
+    /// The people whom the networks find, with the foreground's `blobs` as proposals, and
     /// the blobs that stand in where they fail.
     pub(in crate::vision) fn confirm(
         &mut self,
         frame: &Frame<'_>,
         time: Timestamp,
-        foreground: &Mask,
         blobs: Vec<Detection>,
     ) -> Result<Vec<Detection>, Error> {
         let proposals = Vec::from_iter(blobs.iter().map(|blob| blob.bounds));
         let mut posed = self.tracker.update(frame, time, &proposals)?.to_vec();
         posed.retain(|Detection { bounds, .. }| {
             let regions = self.ignored.iter().map(|region| region.pixels(frame.size()));
-            2 * regions.map(|region| region.intersection(*bounds).area()).sum::<usize>() < bounds.area()
+            2 * regions.map(|region| region.intersection(*bounds).area()).sum::<usize>()
+                < bounds.area()
         });
         for Detection { bounds, silhouette, .. } in &mut posed {
             silhouette.get_or_insert_with(|| {
-                let inside = Silhouette::from_mask(foreground).within(*bounds);
+                let runs =
+                    blobs.iter().flat_map(|blob| &blob.silhouette).flat_map(Silhouette::runs);
+                let inside = Silhouette::from_iter(runs.copied()).within(*bounds);
                 if 8 * inside.area() > bounds.area() { inside } else { (*bounds).into() }
             });
         }
@@ -102,7 +109,8 @@ impl PoseFinder {
             let latest = match earlier.remove(&person.id) {
                 Some(latest) if time.seconds_since(latest.0) < settings.interval() => latest,
                 latest => {
-                    let region = starting_region(frame, person.bounds, latest.map(|(_, pose)| pose))?;
+                    let region =
+                        starting_region(frame, person.bounds, latest.map(|(_, pose)| pose))?;
                     (time, estimator()?.estimate(frame, region, settings.detail)?)
                 }
             };
@@ -131,7 +139,8 @@ fn starting_region(frame: &Frame<'_>, bounds: Rect, last: Option<Pose>) -> Resul
 
 fn is_dark(frame: &Frame<'_>) -> bool {
     const STEP: usize = 8;
-    let (rows, columns) = ((0..frame.size().height).step_by(STEP), (0..frame.size().width).step_by(STEP));
+    let (rows, columns) =
+        ((0..frame.size().height).step_by(STEP), (0..frame.size().width).step_by(STEP));
     let count = rows.len() * columns.len();
     let levels = rows.flat_map(|y| columns.clone().map(move |x| usize::from(frame.rgb(x, y)[1])));
     levels.sum::<usize>() < DARK * count

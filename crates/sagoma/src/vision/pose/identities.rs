@@ -80,7 +80,12 @@ impl Identities {
     }
 
     /// Gives a person the id of a known identity, or a new one.
-    fn observe(&mut self, index: Option<usize>, person: &mut Detection, seen: Timestamp) -> &mut Identity {
+    fn observe(
+        &mut self,
+        index: Option<usize>,
+        person: &mut Detection,
+        seen: Timestamp,
+    ) -> &mut Identity {
         let bounds = person.bounds;
         let known = match index {
             Some(index) => &mut self.known[index],
@@ -101,11 +106,13 @@ mod tests {
     /// Each round gives the tracks and left edges of the posed, and the left edges of the blobs.
     /// The result has the ids and left edges of each round's people.
     fn play(rounds: &[(&[(u64, usize)], &[usize])], unconfirmed: bool) -> Vec<Vec<(u64, usize)>> {
-        let (mut identities, at) = (Identities::default(), |id, x| Detection::new(id, Rect::new(x, 0, 20, 60)));
+        let (mut identities, at) =
+            (Identities::default(), |id, x| Detection::new(id, Rect::new(x, 0, 20, 60)));
         let round = |(index, (posed, blobs)): (usize, &(&[(u64, usize)], &[usize]))| {
             let posed = posed.iter().map(|&(track, x)| at(track, x)).collect();
             let blobs = blobs.iter().map(|&x| at(99, x)).collect();
-            let people = identities.update(Timestamp::of_frame(index, 10.0), posed, blobs, |_| unconfirmed);
+            let people =
+                identities.update(Timestamp::of_frame(index, 10.0), posed, blobs, |_| unconfirmed);
             people.iter().map(|person| (person.id, person.bounds.x)).collect()
         };
         rounds.iter().enumerate().map(round).collect()
@@ -120,7 +127,8 @@ mod tests {
 
     #[test]
     fn an_unconfirmed_blob_counts_only_while_the_network_sees_nobody_move() {
-        let rounds: [(&[_], &[_]); 3] = [(&[], &[10]), (&[(5, 14)], &[14, 200]), (&[(5, 14)], &[200])];
+        let rounds: [(&[_], &[_]); 3] =
+            [(&[], &[10]), (&[(5, 14)], &[14, 200]), (&[(5, 14)], &[200])];
         assert_eq!(play(&rounds, true), [vec![(1, 10)], vec![(1, 14)], vec![(1, 14), (2, 200)]]);
     }
 }
