@@ -66,6 +66,15 @@ pub(crate) struct Span {
     pub(crate) end: Option<f64>,
 }
 
+impl Span {
+    pub(crate) fn check(&self) -> Result<(), Usage> {
+        if self.end.is_some_and(|end| end <= self.start.unwrap_or(0.0)) {
+            return Err(Usage("--end must be after the start".into()));
+        }
+        Ok(())
+    }
+}
+
 /// How frames are read, and people found in them.
 #[derive(Args)]
 #[command(next_help_heading = "Video")]
@@ -109,6 +118,7 @@ enum InputKind {
 }
 
 impl Seeing {
+    /// Ask once the settings or the model are known, since the pose networks want larger frames.
     pub(crate) fn reading(&self) -> ReadSettings {
         // Unless `--threads` holds us back, ffmpeg knows best.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -125,14 +135,9 @@ impl Seeing {
         }
     }
 
-    pub(crate) fn reading_within(
-        &self,
-        &Span { start, end }: &Span,
-    ) -> Result<ReadSettings, Usage> {
-        if end.is_some_and(|end| end <= start.unwrap_or(0.0)) {
-            return Err(Usage("--end must be after the start".into()));
-        }
-        Ok(ReadSettings { start, end, ..self.reading() })
+    pub(crate) fn reading_within(&self, span: &Span) -> Result<ReadSettings, Usage> {
+        span.check()?;
+        Ok(ReadSettings { start: span.start, end: span.end, ..self.reading() })
     }
 
     /// Opens a data set, and warns of what was left out.

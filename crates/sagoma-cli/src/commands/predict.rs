@@ -55,9 +55,10 @@ struct Line<'a> {
 
 impl Predict {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
-        let settings = self.seeing.reading_within(&self.span)?;
+        self.span.check()?;
         let cameras = if self.together { self.clips.len() } else { 1 };
         let model = self.seeing.model(&self.model, self.fusing.fusion, cameras)?;
+        let settings = self.seeing.reading_within(&self.span)?;
         let clip = |path: &PathBuf| ClipFile { path: path.clone(), settings: settings.clone() };
         let clips: Vec<_> = self.clips.iter().map(clip).collect();
         if self.together || clips.len() == 1 {

@@ -60,8 +60,9 @@ impl Watch {
         if sources.iter().filter(|&source| *source == Source::Stdin).count() > 1 {
             return Err(Usage("standard input can be only one of the sources".into()).into());
         }
-        let read = self.seeing.reading_within(&self.span)?;
+        self.span.check()?;
         let model = self.seeing.model(&self.model, self.fusing.fusion, sources.len())?;
+        let read = self.seeing.reading_within(&self.span)?;
         let mut watcher = model.watcher(sources.len())?.with_origin(Timestamp::ZERO);
         interrupt::listen()?;
         let mut feeds = Feeds::open(
