@@ -8,6 +8,7 @@ mod interrupt;
 mod options;
 mod outputs;
 mod report;
+mod sensitivity;
 mod settings;
 mod usage;
 

@@ -86,8 +86,9 @@ impl Corpus {
         distinct(self.examples.iter().map(|example| example.action.clone()))
     }
 
-    /// The names of the actions of its clips and of their events, sorted.
-    pub(crate) fn labels(&self) -> Vec<String> {
+    /// The names of the actions of its clips and of their events, sorted. With any event,
+    /// [`IGNORE`] is among them.
+    pub fn labels(&self) -> Vec<String> {
         let events = self.examples.iter().flat_map(|example| &example.events);
         let of_events = events.flat_map(|event| [event.action.clone(), IGNORE.into()]);
         distinct(self.actions().into_iter().chain(of_events))

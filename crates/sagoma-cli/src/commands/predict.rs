@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::console::Console;
 use crate::options::{Fusing, Seeing, Span};
+use crate::sensitivity::SensitivityFlags;
 
 /// Clips that each thread takes between printings: enough to keep the threads evenly busy.
 const BATCH: usize = 8;
@@ -31,6 +32,8 @@ pub(crate) struct Predict {
     together: bool,
     #[command(flatten)]
     fusing: Fusing,
+    #[command(flatten)]
+    sensitivity: SensitivityFlags,
     #[command(flatten)]
     span: Span,
     #[command(flatten)]
@@ -57,7 +60,8 @@ impl Predict {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
         self.span.check()?;
         let cameras = if self.together { self.clips.len() } else { 1 };
-        let model = self.seeing.model(&self.model, self.fusing.fusion, cameras)?;
+        let mut model = self.seeing.model(&self.model, self.fusing.fusion, cameras)?;
+        model.sensitivity = self.sensitivity.of(&model.actions())?;
         let settings = self.seeing.reading_within(&self.span)?;
         let clip = |path: &PathBuf| ClipFile { path: path.clone(), settings: settings.clone() };
         let clips: Vec<_> = self.clips.iter().map(clip).collect();

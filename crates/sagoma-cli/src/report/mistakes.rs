@@ -19,6 +19,7 @@ const SIDE: usize = 96;
 pub(crate) struct Mistake<'a> {
     pub(super) clip: String,
     pub(super) entry: &'a Entry,
+    pub(super) truth: &'a str,
     /// Each wrong guess, and in how many folds it was made.
     pub(super) guesses: BTreeMap<&'a str, usize>,
     /// PNG files.
@@ -31,18 +32,25 @@ pub(crate) fn mistakes<'a>(
     corpus: &Corpus,
     vision: &Vision,
 ) -> Result<Vec<Mistake<'a>>, Error> {
-    let mut wrong = BTreeMap::<usize, BTreeMap<&str, usize>>::new();
+    let mut wrong = BTreeMap::<(usize, usize), BTreeMap<&str, usize>>::new();
     for take in evaluation.takes.iter().filter(|take| !take.is_right()) {
         let guess = take.guess.map_or("nobody", |guess| &evaluation.labels[guess]);
-        *wrong.entry(take.clips[0]).or_default().entry(guess).or_default() += 1;
+        *wrong.entry((take.clips[0], take.truth)).or_default().entry(guess).or_default() += 1;
     }
-    let mistake = |(place, (clip, guesses)): (usize, (usize, _))| {
-        let strip = if place < PICTURED {
+    let mistake = |(place, ((clip, truth), guesses)): (usize, ((usize, usize), _))| {
+        // An event of a whole recording is too small a part of it to show in a strip.
+        let strip = if place < PICTURED && entries[clip].action == evaluation.labels[truth] {
             strip(&*corpus.examples[clip].footage, vision)?
         } else {
             Vec::new()
         };
-        Ok(Mistake { clip: entries[clip].name(), entry: &entries[clip], guesses, strip })
+        Ok(Mistake {
+            clip: entries[clip].name(),
+            entry: &entries[clip],
+            truth: &evaluation.labels[truth],
+            guesses,
+            strip,
+        })
     };
     Vec::from_iter(wrong).into_par_iter().enumerate().map(mistake).collect()
 }

@@ -2,6 +2,8 @@
 
 mod mistakes;
 mod page;
+mod streams;
+mod timelines;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -9,11 +11,13 @@ use std::fmt;
 use anyhow::Result;
 use sagoma::fuse::Fusion;
 use sagoma::io::Entry;
-use sagoma::{Evaluation, MethodName, Outcome, Settings, Tally};
+use sagoma::{Answered, Evaluation, MethodName, Outcome, Settings, Tally};
 use serde::Serialize;
 
 pub(crate) use self::mistakes::mistakes;
 pub(crate) use self::page::page;
+pub(crate) use self::streams::{Figures, StreamSummary};
+pub(crate) use self::timelines::stream_page;
 use crate::console::{Accuracy, count, percent};
 
 /// A view counts as named if it is within this many degrees.
@@ -23,6 +27,7 @@ const VIEW_TOLERANCE: f32 = 45.0;
 pub(crate) struct Summary {
     #[serde(flatten)]
     overall: Accuracy,
+    answered: Answered,
     single_view: Accuracy,
     labels: Vec<String>,
     /// A row for each true action.
@@ -68,6 +73,7 @@ impl Summary {
         let views = Tally { correct: named.count(), total: turns.len() };
         Ok(Self {
             overall: evaluation.accuracy().into(),
+            answered: evaluation.answered(),
             single_view: evaluation.single_view().into(),
             labels: evaluation.labels.clone(),
             confusion: confusion.counts().rows().into_iter().map(|row| row.to_vec()).collect(),
@@ -99,14 +105,18 @@ impl Summary {
         format!("{}, {}{fusion}", self.method, self.protocol)
     }
 
-    /// The figures that only some data sets have.
+    /// The other figures, most of which only some data sets have.
     fn asides(&self) -> impl Iterator<Item = String> {
+        let Answered { right, wrong, unknown, nobody } = self.answered;
         let asides = [
             (self.nobody > 0).then(|| {
                 format!("Nobody was found in {}, counted as wrong", count(self.nobody, "take"))
             }),
             self.views.map(|views| format!("View named within {VIEW_TOLERANCE}°: {views}")),
             self.is_fused().then(|| format!("One camera alone: {}", self.single_view)),
+            Some(format!(
+                "Answered as by predict: {right} right, {wrong} wrong, {unknown} unknown, {nobody} nobody"
+            )),
         ];
         asides.into_iter().flatten()
     }

@@ -8,6 +8,22 @@ use super::mistakes::Mistake;
 use crate::console::{count, percent};
 
 pub(crate) fn page(dataset: &str, summary: &Summary, mistakes: &[Mistake<'_>]) -> String {
+    let body = html! {
+        h1 { (summary.overall) " ranked first" }
+        p { (summary.conditions()) }
+        @for aside in summary.asides() { p { (aside) } }
+        (confusion(summary))
+        @if !summary.subjects.is_empty() { (subjects(summary)) }
+        h2 { (count(mistakes.len(), "wrong take")) }
+        @if !mistakes.is_empty() {
+            p.quiet { "Orange marks the pixels that were taken for the person." }
+        }
+        @for wrong in mistakes { (mistake(wrong)) }
+    };
+    document(dataset, &body)
+}
+
+pub(super) fn document(dataset: &str, body: &Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -20,16 +36,7 @@ pub(crate) fn page(dataset: &str, summary: &Summary, mistakes: &[Mistake<'_>]) -
             }
             body {
                 p.quiet { (dataset) }
-                h1 { (summary.overall) " right" }
-                p { (summary.conditions()) }
-                @for aside in summary.asides() { p { (aside) } }
-                (confusion(summary))
-                @if !summary.subjects.is_empty() { (subjects(summary)) }
-                h2 { (count(mistakes.len(), "wrong take")) }
-                @if !mistakes.is_empty() {
-                    p.quiet { "Orange marks the pixels that were taken for the person." }
-                }
-                @for wrong in mistakes { (mistake(wrong)) }
+                (body)
             }
         }
     };
@@ -84,11 +91,11 @@ fn subjects(summary: &Summary) -> Markup {
     }
 }
 
-fn mistake(Mistake { clip, entry, guesses, strip }: &Mistake<'_>) -> Markup {
+fn mistake(Mistake { clip, entry, truth, guesses, strip }: &Mistake<'_>) -> Markup {
     html! {
         figure {
             figcaption {
-                strong { (entry.action) }
+                strong { (truth) }
                 @if let Some(subject) = &entry.subject { " by " (subject) }
                 @for (guess, folds) in guesses {
                     ", taken for " strong { (guess) }

@@ -12,7 +12,7 @@ use crate::method::{Method, Recogniser, Verdict};
 use crate::progress::map_reporting;
 use crate::settings::with_method;
 use crate::train::{Fitter, Job, augment, select};
-use crate::{Answer, Corpus, Error, Model, Stage, Tally, Trainer};
+use crate::{Answer, Corpus, Error, Model, Sensitivity, Stage, Tally, Trainer};
 
 impl<'a> FromIterator<&'a Outcome> for Tally {
     fn from_iter<I: IntoIterator<Item = &'a Outcome>>(outcomes: I) -> Self {
@@ -118,6 +118,26 @@ impl Evaluation {
             } += 1;
         }
         counts
+    }
+
+    /// The same evaluation, with its answers given at a sensitivity.
+    pub fn at(mut self, sensitivity: &Sensitivity) -> Result<Self, Error> {
+        sensitivity.check(&Vec::from_iter(self.labels.iter().map(String::as_str)))?;
+        (self.takes, self.clips) = Default::default();
+        for fold in &mut self.folds {
+            fold.model.sensitivity = sensitivity.clone();
+            for TestedTake { truth, cameras } in &fold.takes {
+                self.takes.push(fold.outcome(
+                    fold.model.fusion,
+                    *truth,
+                    &Vec::from_iter(cameras),
+                )?);
+                for camera in cameras {
+                    self.clips.push(fold.outcome(Fusion::Sum, *truth, &[camera])?);
+                }
+            }
+        }
+        Ok(self)
     }
 
     /// The confusion between actions, by take. Takes in which nobody was found are not in it.
@@ -234,17 +254,7 @@ impl Trainer<'_> {
         };
         let folds = map_reporting(&self.listener, Stage::Fitting, &folds, run)?;
 
-        let mut clips = Vec::new();
-        for fold in &folds {
-            for TestedTake { truth, cameras } in &fold.takes {
-                for camera in cameras {
-                    clips.push(fold.outcome(Fusion::Sum, *truth, &[camera])?);
-                }
-            }
-        }
-        let mut evaluation =
-            Evaluation { labels: fitter.labels, protocol, takes: Vec::new(), clips, folds };
-        evaluation.takes = evaluation.fused(self.settings.fusion, |_| true)?;
-        Ok(evaluation)
+        let (labels, takes, clips) = (fitter.labels, Vec::new(), Vec::new());
+        Evaluation { labels, protocol, takes, clips, folds }.at(&Sensitivity::default())
     }
 }

@@ -58,15 +58,15 @@ struct Recorded {
 }
 
 impl StreamEvaluation {
+    /// The actions that the models can report, which a sensitivity may name.
+    pub fn taught(&self) -> Vec<&str> {
+        self.models.first().map(Model::actions).unwrap_or_default()
+    }
+
     /// Each recording with its events at a sensitivity.
     pub fn watched(&self, sensitivity: &Sensitivity) -> Result<Vec<WatchedClip>, Error> {
-        let known = distinct(self.models.iter().flat_map(Model::actions));
-        sensitivity.check(&known)?;
         let replay = |Recorded { fold, clip, scores }: &Recorded| {
-            let mut model = self.models[*fold].clone();
-            let mut own = sensitivity.clone();
-            own.actions.retain(|action, _| model.actions().contains(&action.as_str()));
-            model.sensitivity = own;
+            let model = Model { sensitivity: sensitivity.clone(), ..self.models[*fold].clone() };
             let (mut scene, mut reports) = (model.scene_watcher(1)?, Vec::new());
             for message in scores {
                 let now = message.time.seconds_since(scores[0].time);
