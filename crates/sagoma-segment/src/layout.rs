@@ -3,13 +3,20 @@
 use sagoma_core::{Error, Frame, PixelFormat, Size};
 use serde::{Deserialize, Serialize};
 
-/// The area for which the default sizes were chosen.
-const USUAL_AREA: usize = 480 * 270;
+/// The area of someone 16 pixels tall. A smaller figure is too thin to leave a mask.
+const SMALLEST_PERSON: f32 = 30.0;
 
-/// The pixels in the `share` of a frame that a setting asks for. Up to its `default`, a frame counts
-/// as no larger than 480x270, so that someone 50 pixels tall is found at any resolution.
+/// The pixels in the `share` of a frame that a setting asks for. Up to its `default`, that is never
+/// more than the smallest person has, so that they are found at any resolution.
 pub(crate) fn least_area(share: f32, default: f32, size: Size) -> f32 {
-    share * if share <= default { size.area().min(USUAL_AREA) } else { size.area() } as f32
+    let area = share * size.area() as f32;
+    if share <= default { area.min(SMALLEST_PERSON) } else { area }
+}
+
+/// The pixels in a `share` of a frame that counts as no larger than 480x270. A person is no larger
+/// in a larger frame, as far as lower limits go.
+pub(crate) fn usual_area(share: f32, size: Size) -> f32 {
+    share * size.area().min(480 * 270) as f32
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -51,6 +51,7 @@ mod scene;
 mod score;
 mod shot;
 mod track;
+mod zoom;
 
 pub use actor::{ActorSelector, ActorSettings, motion_energy};
 pub use blobs::Blobs;

@@ -67,8 +67,9 @@ impl Cleaner {
         for blob in self.blobs.find(&self.rough, smallest.min(pixels(DOUBTFUL_SIZE)) / 2) {
             let passes =
                 blob.area() > pixels(DOUBTFUL_SIZE) || outline(blob, &self.rough).has_arrived();
-            failed += usize::from(!passes);
-            if passes || doubtful == Doubtful::Kept {
+            let is_speck = blob.area() < pixels(smallest_size.min(DOUBTFUL_SIZE)) / 2;
+            failed += usize::from(!passes && !is_speck);
+            if passes || doubtful == Doubtful::Kept && !is_speck {
                 paint(blob, foreground);
                 largest = largest.max(blob.area() as f32);
             }

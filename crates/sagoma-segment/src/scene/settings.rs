@@ -15,8 +15,8 @@ pub struct SceneSettings {
     pub hold_seconds: f32,
     /// The darkest shadow, as a share of the background's brightness. With 1 nothing is a shadow.
     pub darkest_shadow: f32,
-    /// The least area of a blob, as a share of the frame. At the default or below, a frame counts as
-    /// no larger than 480x270.
+    /// The least area of a blob, as a share of the frame. At the default or below, 30 pixels are
+    /// always enough.
     pub smallest_size: f32,
     /// Parts of the frame that are never foreground.
     pub ignore: Vec<Region>,

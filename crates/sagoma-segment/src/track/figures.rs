@@ -12,8 +12,6 @@ use crate::Blobs;
 const MOST_BLOBS: usize = 128;
 /// Times that the pieces are gone through.
 const PASSES: usize = 2;
-/// A blob under this share of the smallest person is speckle, even beside a body.
-const SPECKLE_SHARE: f32 = 0.1;
 /// A blob under this share of its neighbour's area may be a hand, a foot or a head.
 pub(super) const LIMB_SHARE: f32 = 0.25;
 /// The widest gap between the pieces of a body, in lengths of the two together.
@@ -117,9 +115,9 @@ pub(super) struct Figures {
 }
 
 impl Figures {
-    /// Finds the figures, largest blob first. Blobs that match different `people` stay apart.
+    /// Finds the figures, largest blob first. Blobs under `least_area` are left out.
     pub(super) fn gather(&mut self, mask: &Mask, least_area: f32, people: &[Person]) {
-        let blobs = self.blobs.find(mask, (SPECKLE_SHARE * least_area).ceil() as usize);
+        let blobs = self.blobs.find(mask, least_area.ceil() as usize);
         self.order.clear();
         self.order.extend(0..blobs.len());
         self.order.sort_unstable_by_key(|&index| (Reverse(blobs[index].area()), index));

@@ -13,7 +13,7 @@ use self::group::Group;
 use self::person::Person;
 use crate::Error;
 use crate::clock::Clock;
-use crate::layout::least_area;
+use crate::layout::{least_area, usual_area};
 
 /// The most people followed at once.
 const MOST_PEOPLE: usize = 64;
@@ -29,13 +29,15 @@ const JOINED_SHARE: f32 = 0.5;
 const MINOR_SHARE: f32 = 0.15;
 /// The largest area fades over about this many seconds.
 const LARGEST_SECONDS: f32 = 3.0;
+/// A blob under this share of the smallest person is speckle, even beside a body.
+const SPECKLE_SHARE: f32 = 0.1;
 
 /// The settings of a [`Tracker`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TrackerSettings {
-    /// The least area of a new person, as a share of the frame. At the default or below, a frame
-    /// counts as no larger than 480x270.
+    /// The least area of a new person, as a share of the frame. At the default or below, a
+    /// smaller figure of 30 pixels or more counts too, if it stands upright and moves.
     pub smallest_size: f32,
     /// How long a person can be out of sight and keep their id.
     pub hidden_seconds: f32,
@@ -125,9 +127,10 @@ impl Tracker {
             TrackerSettings::default().smallest_size,
             mask.size(),
         );
+        let usual_area = usual_area(self.settings.smallest_size, mask.size()).max(least_area);
         self.spare.append(&mut self.tracks);
         self.people.iter_mut().for_each(|person| person.coast(seconds));
-        self.figures.gather(mask, least_area, &self.people);
+        self.figures.gather(mask, least_area.min(SPECKLE_SHARE * usual_area), &self.people);
         let figures = self.figures.list.iter();
         let areas =
             figures.filter(|figure| figure.is_known() || !self.has_begun).map(|figure| figure.area);
@@ -135,7 +138,7 @@ impl Tracker {
         self.match_people(seconds);
         self.join_neighbours();
         for figure in 0..self.figures.list.len() {
-            self.report(figure, least_area, seconds);
+            self.report(figure, [least_area, usual_area], seconds);
         }
         self.report_unseen(seconds);
         self.has_begun = true;
@@ -207,11 +210,13 @@ impl Tracker {
     }
 
     /// Lists the person or the group that one figure shows.
-    fn report(&mut self, index: usize, least_area: f32, seconds: f32) {
+    fn report(&mut self, index: usize, [least_area, usual_area]: [f32; 2], seconds: f32) {
         let (figure, here) = (self.figures.list[index], Some(index));
         self.merge_pieces(index);
         if self.people.iter().all(|person| person.figure != here) {
-            if figure.area < least_area || self.people.len() == MOST_PEOPLE {
+            // Speckle must leave room for people.
+            let room = if figure.area < usual_area { MOST_PEOPLE * 3 / 4 } else { MOST_PEOPLE };
+            if figure.area < least_area || self.people.len() >= room {
                 return;
             }
             self.people.push(Person::in_figure(index, figure.extent()));
@@ -223,8 +228,11 @@ impl Tracker {
         if let (Some(person), None) = (inside.next(), inside.next()) {
             let is_repeated = person.seen > 0.0;
             person.observe(&track.silhouette, seconds);
+            let is_small = figure.area < usual_area;
             let is_certain = if figure.area < MINOR_SHARE * self.largest {
-                person.has_travelled
+                person.has_travelled && (!is_small || person.has_stood())
+            } else if is_small {
+                person.has_moved && person.has_stood()
             } else {
                 !self.has_begun || is_repeated && (person.has_moved || figure.is_upright())
             };

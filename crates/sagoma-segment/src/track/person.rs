@@ -71,7 +71,12 @@ impl Person {
 
     /// Whether they are known to be a whole person, and not some of the limbs of one.
     pub(super) fn is_whole(&self) -> bool {
-        self.is_established() && (self.has_travelled || self.upright >= UPRIGHT_SECONDS)
+        self.is_established() && (self.has_travelled || self.has_stood())
+    }
+
+    /// Whether they have had the shape of someone standing, for longer than by chance.
+    pub(super) fn has_stood(&self) -> bool {
+        self.upright >= UPRIGHT_SECONDS
     }
 
     /// Moves on to where the person should be after `seconds`.

@@ -34,6 +34,38 @@ fn overlap(mut segmenter: SceneSegmenter, clip: &[(FrameBuf, Mask)], from: usize
     score.intersection_over_union()
 }
 
+/// 65 lines of 720, scaled down to 270, and 50 lines of a frame that is not scaled.
+#[test]
+fn a_distant_walker_is_one_track() {
+    for (size, pixels, seeds) in
+        [(Size::new(480, 270), 24.0, 0..3), (Size::new(960, 540), 50.0, 3..4)]
+    {
+        for seed in seeds {
+            let actor = Actor::new(Figure::from_seed(seed)).facing(90.0).then(Action::Walk, 2.0);
+            let mut camera = Camera { size, ..Camera::default() };
+            let field = 2.0 * (camera.field_of_view / 2.0).to_radians().tan();
+            camera.distance = 1.7 * size.height as f32 / pixels / field;
+            let mut film = Scene::new(seed, vec![actor.centred()]).film(&camera).unwrap();
+            let (mut segmenter, mut tracker) = (SceneSegmenter::default(), Tracker::default());
+            let (mut frame, mut truth) = (FrameBuf::default(), Mask::default());
+            for index in 0..FRAMES / 2 {
+                let time = Timestamp::of_frame(2 * index, RATE);
+                film.render(time, &mut frame, &mut truth);
+                let tracks = tracker.update(&step(&mut segmenter, 2 * index, &frame), time);
+                if index >= 15 {
+                    let found = tracks.iter().map(|track| {
+                        (track.id, 2 * truth.count_in(&track.silhouette) > truth.count())
+                    });
+                    assert!(
+                        found.eq([(1, true)]),
+                        "figure {seed} at {size}, frame {index}: {tracks:?}"
+                    );
+                }
+            }
+        }
+    }
+}
+
 #[test]
 fn one_waving_arm_gives_away_the_whole_body() {
     let mut misses = Vec::new();
