@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sagoma_core::{FrameBuf, Timestamp};
+use sagoma_core::{FrameBuf, Size, Timestamp};
 use sagoma_io::{Clip, ClipSet, Dataset, Entry, ReadSettings};
 
 use crate::{Annotation, Corpus, Error, Example, Footage, Viewer};
 
 /// Seconds by which events may be off without harm, since annotations are no more exact.
 const NOTICEABLE_DELAY: f64 = 0.2;
+/// Half of 4K, which leaves 25 lines of someone who is 50 pixels tall.
+const LARGEST_WORKING_SIZE: usize = 1080;
 
 /// A video file, an animated GIF, a Y4M file or a folder of numbered images.
 #[derive(Clone, Debug)]
@@ -25,6 +27,18 @@ impl ClipFile {
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), settings: ReadSettings::default() }
     }
+
+    /// The clip at a larger working size, if the usual one has scaled it down to `size`.
+    fn zoomed(&self, size: Size, zoom: f32) -> Option<Self> {
+        let usual = ReadSettings::default().working_size;
+        if self.settings.working_size != usual || size.width.min(size.height) != usual {
+            return None;
+        }
+        let stored = Clip::open(&self.path, &self.settings).ok()?.original_size();
+        let working_size = LARGEST_WORKING_SIZE.min((zoom * usual as f32) as usize);
+        let settings = ReadSettings { working_size, ..self.settings.clone() };
+        (stored.area() > size.area()).then(|| Self { path: self.path.clone(), settings })
+    }
 }
 
 impl Footage for ClipFile {
@@ -35,6 +49,10 @@ impl Footage for ClipFile {
     fn play(&self, viewer: &mut Viewer<'_>) -> Result<(), Error> {
         play(Clip::open(&self.path, &self.settings)?, 0.0, viewer)
     }
+
+    fn enlarged(&self, size: Size, zoom: f32) -> Option<Box<dyn Footage>> {
+        Some(Box::new(self.zoomed(size, zoom)?))
+    }
 }
 
 /// A clip of a data set, which shares decoders with its neighbours.
@@ -43,6 +61,8 @@ struct ListedClip {
     set: Arc<ClipSet>,
     index: usize,
     has_events: bool,
+    /// Whether it is read at a larger size than its neighbours, and so alone.
+    is_enlarged: bool,
 }
 
 impl Footage for ListedClip {
@@ -51,7 +71,9 @@ impl Footage for ListedClip {
     }
 
     fn play(&self, viewer: &mut Viewer<'_>) -> Result<(), Error> {
-        let clip = self.set.open(self.index)?;
+        let ClipFile { path, settings } = &self.file;
+        let clip =
+            if self.is_enlarged { Clip::open(path, settings) } else { self.set.open(self.index) }?;
         // Events count from the clip's start, so a picture that begins later is shown from there.
         let delay = clip.origin().seconds() - self.file.settings.start.unwrap_or(0.0);
         play(clip, if self.has_events && delay > NOTICEABLE_DELAY { delay } else { 0.0 }, viewer)
@@ -63,6 +85,11 @@ impl Footage for ListedClip {
 
     fn rank(&self) -> usize {
         self.set.rank(self.index)
+    }
+
+    fn enlarged(&self, size: Size, zoom: f32) -> Option<Box<dyn Footage>> {
+        let (file, set) = (self.file.zoomed(size, zoom)?, Arc::clone(&self.set));
+        Some(Box::new(Self { file, set, is_enlarged: true, ..*self }))
     }
 }
 
@@ -100,7 +127,13 @@ impl Corpus {
             let (events, (path, settings)) = (Vec::from_iter(events), part(entry));
             let (file, has_events) = (ClipFile { path, settings }, !events.is_empty());
             Example {
-                footage: Arc::new(ListedClip { file, set: Arc::clone(&set), index, has_events }),
+                footage: Arc::new(ListedClip {
+                    is_enlarged: false,
+                    file,
+                    set: Arc::clone(&set),
+                    index,
+                    has_events,
+                }),
                 action: entry.action.clone(),
                 subject: entry.subject.clone(),
                 take: entry.take.clone(),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use sagoma_core::{Detection, Detector, Frame, FrameBuf, Timed, Timestamp};
+use sagoma_core::{Detection, Detector, Frame, FrameBuf, Size, Timed, Timestamp};
 
 use crate::Error;
 
@@ -30,6 +30,12 @@ pub trait Footage: Send + Sync {
     /// Its place in the quickest order of playing a corpus, where clips share a file.
     fn rank(&self) -> usize {
         0
+    }
+
+    /// The same clip with frames up to `zoom` times their present `size`, if they were scaled down
+    /// from a larger one. It is asked for when the people are too small to segment.
+    fn enlarged(&self, _size: Size, _zoom: f32) -> Option<Box<dyn Footage>> {
+        None
     }
 
     /// A detector for one playing, if the clip comes with its own people.

@@ -16,6 +16,8 @@ const KEPT_BYTES: usize = 192 << 20;
 /// A clip, with what has to be known before its first frame is segmented.
 pub(crate) struct ScannedClip<'a> {
     source: &'a dyn Footage,
+    /// The source at a larger size, if its people are too small at the usual one.
+    enlarged: Option<Box<dyn Footage>>,
     kept: Option<Recording>,
     background: BackgroundSampler,
     /// Made to learn whether there is one, and handed to the first finder.
@@ -40,13 +42,28 @@ impl<'a> ScannedClip<'a> {
         vision: &'a Vision,
         shapes: Shapes,
     ) -> Result<Self, Error> {
+        let clip = Self::scan(source, None, vision, shapes)?;
+        let may_enlarge = clip.is_segmented() && vision.background.is_none();
+        let zoom = may_enlarge.then(|| clip.background.wanted_zoom()).flatten();
+        match zoom.and_then(|zoom| source.enlarged(clip.scene.size, zoom)) {
+            None => Ok(clip),
+            enlarged => Self::scan(source, enlarged, vision, shapes),
+        }
+    }
+
+    fn scan(
+        source: &'a dyn Footage,
+        enlarged: Option<Box<dyn Footage>>,
+        vision: &'a Vision,
+        shapes: Shapes,
+    ) -> Result<Self, Error> {
         let detector = vision.detector_for(source)?;
         let (mut kept, mut background) =
             (Some(Recording::new(source.name())), BackgroundSampler::default());
         let (mut grey, mut vote, mut scene) =
             (GreyFrames::default(), InputVote::default(), SceneEstimator::default());
         let (mut frames, mut first, mut seconds) = (0, None, 0.0);
-        let played = source.play(&mut |frame, time| {
+        let played = enlarged.as_deref().unwrap_or(source).play(&mut |frame, time| {
             frames += 1;
             seconds = time.seconds_since(*first.get_or_insert(time));
             grey.push(frame, time)?;
@@ -72,6 +89,7 @@ impl<'a> ScannedClip<'a> {
         Ok(Self {
             checksum,
             source,
+            enlarged,
             kept,
             background,
             detector,
@@ -97,7 +115,7 @@ impl<'a> ScannedClip<'a> {
 
     /// The quickest way to play it again.
     pub(crate) fn footage(&self) -> &dyn Footage {
-        self.kept.as_ref().map_or(self.source, |kept| kept)
+        self.kept.as_ref().map_or(self.enlarged.as_deref().unwrap_or(self.source), |kept| kept)
     }
 
     /// Shows `viewer` each frame, with its timestamp and its seconds from the first frame.
