@@ -93,7 +93,7 @@ impl Console {
         Trainer::new(settings).on_progress(|Progress { stage, done, total }| {
             match (done, stage) {
                 (0, Stage::Clips) => self.begin("Reading clips", total),
-                (0, Stage::Windows) => self.begin("Cutting windows", total),
+                (0, Stage::Watching) => self.begin("Watching", total),
                 (0, _) => self.begin("Fitting", total),
                 _ if done == total => self.end(),
                 _ => self.step(),

@@ -7,10 +7,11 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use sagoma::fuse::Fusion;
-use sagoma::io::{Dataset, ReadSettings};
+use sagoma::io::{Cache, Dataset, ReadSettings};
 use sagoma::segment::{BackgroundSampler, ChromaKeySettings, Region};
 use sagoma::{
     ClipFile, Corpus, Footage, Input, MethodName, Model, PoseOptions, SegmenterName, Settings,
+    Trainer,
 };
 
 use crate::console::Console;
@@ -30,18 +31,39 @@ pub(crate) struct Learning {
     /// The same seed gives the same model [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Read every clip afresh, and keep no features in the user's cache folder
+    #[arg(long)]
+    no_cache: bool,
     #[command(flatten)]
     fusing: Fusing,
 }
 
 impl Learning {
+    /// A trainer that shows its progress.
+    pub(crate) fn trainer<'a>(&self, settings: Settings, console: &'a Console) -> Trainer<'a> {
+        match Cache::of_user().filter(|_| !self.no_cache) {
+            Some(cache) => console.trainer(settings).with_cache(cache),
+            None => console.trainer(settings),
+        }
+    }
+
     pub(crate) fn settings(&self, seeing: &Seeing) -> Result<Settings> {
         let method = self.method.unwrap_or(seeing.overrides.over(Settings::default())?.method);
         if self.paper && method == MethodName::Templates {
             return Err(Usage("--paper needs --method som, moments or ica".into()).into());
         }
         let base = if self.paper { Settings::paper(method) } else { Settings::new(method) };
-        let settings = seeing.over(base)?;
+        self.settings_over(base, seeing)
+    }
+
+    /// The settings for adding to a model, which finds people and fuses as it did unless told not to.
+    pub(crate) fn settings_from(&self, model: &Model, seeing: &Seeing) -> Result<Settings> {
+        let (vision, fusion) = (model.vision.clone(), model.fusion);
+        self.settings_over(Settings { vision, fusion, ..Settings::default() }, seeing)
+    }
+
+    fn settings_over(&self, base: Settings, seeing: &Seeing) -> Result<Settings> {
+        let (method, settings) = (base.method, seeing.over(base)?);
         let (seed, fusion) =
             (self.seed.unwrap_or(settings.seed), self.fusing.fusion.unwrap_or(settings.fusion));
         Ok(Settings { method, seed, fusion, ..settings })

@@ -74,10 +74,10 @@ impl EventSettings {
     /// to tell apart.
     pub fn for_window(seconds: f64) -> Self {
         Self {
-            drift: 0.27,
+            drift: 0.15,
             threshold: 0.25 * seconds,
             unknown_threshold: 1.1 * seconds,
-            timeout: 1.0,
+            timeout: (1.5 * seconds).max(1.0),
             latency: 0.7 * seconds,
         }
     }
@@ -123,7 +123,8 @@ struct Candidate {
 #[derive(Clone, Debug)]
 pub struct EventDetector {
     settings: EventSettings,
-    classes: usize,
+    /// One for each class.
+    thresholds: Vec<f64>,
     candidates: BTreeMap<Label, Candidate>,
     open: Option<OpenSegment>,
     /// No segment starts before this.
@@ -151,7 +152,22 @@ impl EventDetector {
             }
         }
         let (candidates, open) = (BTreeMap::new(), None);
-        Ok(Self { settings, classes, candidates, open, earliest_start: start, last_update: start })
+        let thresholds = vec![threshold; classes];
+        Ok(Self {
+            settings,
+            thresholds,
+            candidates,
+            open,
+            earliest_start: start,
+            last_update: start,
+        })
+    }
+
+    /// The same detector with a threshold for each class, in place of that of its settings.
+    #[must_use]
+    pub fn with_thresholds(mut self, threshold: impl Fn(usize) -> f64) -> Self {
+        self.thresholds = (0..self.thresholds.len()).map(threshold).collect();
+        self
     }
 
     /// Takes the support at the time `now`; a label that is not listed has none. Gives the segment
@@ -176,12 +192,15 @@ impl EventDetector {
         }
         // A candidate must also beat the current class, or two near equals would take turns.
         let to_beat = current.filter(|&label| label != Label::Unknown).map_or(0.0, share);
-        let drift = drift + (1.0 - drift) / self.classes.max(2) as f32;
+        let drift = drift + (1.0 - drift) / self.thresholds.len().max(2) as f32;
         self.candidates.retain(|&label, Candidate { evidence, .. }| {
             *evidence += step * f64::from((share(label) - drift.max(to_beat)) / (1.0 - drift));
             *evidence > 0.0
         });
-        let needed = |label| if label == Label::Unknown { unknown_threshold } else { threshold };
+        let needed = |label| match label {
+            Label::Class(class) => self.thresholds.get(class).copied().unwrap_or(threshold),
+            Label::Unknown => unknown_threshold,
+        };
         let proven = self.candidates.iter().filter(|&(&label, c)| c.evidence >= needed(label));
         let Some((&label, &Candidate { start, .. })) =
             proven.max_by(|a, b| a.1.evidence.total_cmp(&b.1.evidence))

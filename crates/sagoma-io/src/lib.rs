@@ -37,6 +37,7 @@
 //! | Write pictures | [`VideoWriter`], [`MaskFolder`], [`png`], [`Overlay`] |
 //! | Write results | [`EventWriter`], [`write_descriptors`] |
 
+mod cache;
 mod clip;
 mod clip_set;
 mod dataset;
@@ -59,6 +60,7 @@ mod write;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use cache::{Cache, content_digest};
 pub use clip::Clip;
 pub use clip_set::ClipSet;
 pub use dataset::{Dataset, Entry, Index, TrueEvent, same_label};

@@ -70,4 +70,6 @@ pub use sagoma_core::{
     Descriptor, Frame, FrameBuf, FramePair, Joint, Keypoint, Mask, PixelFormat, Point, Rect, Run,
     Sighting, Silhouette, Size, Skeleton, Timed, Timestamp,
 };
-pub use templates::{BodyCurves, BodyState, BoxFeatures, BoxTemplates, Glimpse, MotionTemplates};
+pub use templates::{
+    BodyCurves, BodyState, BoxFeatures, BoxTemplates, Glimpse, MotionTemplates, OverheadCurves,
+};

@@ -25,7 +25,7 @@ const LONGEST_SIDE: usize = 128;
 /// assert_eq!(posture.words(), [0b1011]);
 /// assert_eq!(posture.values().collect::<Vec<_>>(), [1.0, 1.0, 0.0, 1.0]);
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Posture {
     bits: usize,
     words: Vec<u64>,

@@ -13,6 +13,8 @@
 
 mod accumulator;
 mod alignment;
+#[cfg(test)]
+mod block_tests;
 mod boxes;
 mod curves;
 mod features;
@@ -25,7 +27,7 @@ use fearless_simd::dispatch;
 use sagoma_core::{Descriptor, FrameBuf, InstructionSet, Sighting, Timed};
 
 pub use boxes::{BoxFeatures, BoxTemplates};
-pub use curves::{BodyCurves, BodyState};
+pub use curves::{BodyCurves, BodyState, OverheadCurves};
 pub use features::Glimpse;
 
 use accumulator::Accumulator;

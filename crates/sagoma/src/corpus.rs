@@ -60,6 +60,12 @@ impl Example {
         Self { subject: Some(subject.into()), ..self }
     }
 
+    /// Its events, or else its own action over all its `seconds`.
+    pub(crate) fn annotations(&self, seconds: f64) -> Vec<Annotation> {
+        let whole = || vec![Annotation { action: self.action.clone(), start: 0.0, end: seconds }];
+        if self.events.is_empty() { whole() } else { self.events.clone() }
+    }
+
     /// Whether it is about its events alone.
     pub(crate) fn is_recording(&self) -> bool {
         self.action.eq_ignore_ascii_case(IGNORE)

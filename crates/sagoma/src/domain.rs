@@ -32,6 +32,20 @@ impl Domain {
         Self { input: kind.unwrap_or_default(), scenes }
     }
 
+    /// Adds the domain of an earlier model.
+    pub(crate) fn inherit(&mut self, earlier: &Self) {
+        let own = self.scenes.iter().map(|scene| (self.input, scene));
+        let input = if self.scenes.is_empty() || self.input == earlier.input {
+            earlier.input
+        } else {
+            Input::Auto
+        };
+        *self = Self {
+            input,
+            ..Self::of(own.chain(earlier.scenes.iter().map(|scene| (input, scene))))
+        };
+    }
+
     /// What the recognisers were shown as a person's pixels.
     pub(crate) fn shapes(&self) -> Shapes {
         if self.input == Input::Crops { Shapes::Boxes } else { Shapes::Silhouettes }
@@ -50,6 +64,8 @@ impl Domain {
 pub(crate) struct Shift(f32);
 
 impl Shift {
+    pub(crate) const WHOLE: Self = Self(1.0);
+
     /// Discounts the strangeness that comes only from the scene.
     pub(crate) fn allow_for(self, verdict: Verdict) -> Verdict {
         Verdict { strangeness: verdict.strangeness / NEW_SCENE.powf(self.0), ..verdict }

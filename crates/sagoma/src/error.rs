@@ -121,6 +121,9 @@ pub enum Error {
     /// The model was trained on another revision of its method's descriptor.
     #[error("the model has revision {found} of `{method}`, and this program has {expected}")]
     OtherRevision { method: String, found: u32, expected: u32 },
+    /// The method keeps none of its training samples.
+    #[error("a model of the method `{method}` cannot be added to; train again with all the clips")]
+    NoExemplars { method: String },
     /// The model fails a check.
     #[error("the model is damaged ({reason}); copy or train it again")]
     DamagedModel { reason: String },

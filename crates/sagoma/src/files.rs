@@ -1,10 +1,11 @@
 //! Clips and corpora on disk.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use sagoma_core::{FrameBuf, Size, Timestamp};
-use sagoma_io::{Clip, ClipSet, Dataset, Entry, ReadSettings};
+use sagoma_io::{Clip, ClipSet, Dataset, Entry, ReadSettings, content_digest};
 
 use crate::{Annotation, Corpus, Error, Example, Footage, Viewer};
 
@@ -26,6 +27,10 @@ impl ClipFile {
     /// The whole clip at `path`, at the usual working size.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), settings: ReadSettings::default() }
+    }
+
+    fn fingerprint_with(&self, content: [u8; 32]) -> Option<Vec<u8>> {
+        serde_json::to_vec(&(content, ReadSettings { threads: 0, ..self.settings.clone() })).ok()
     }
 
     /// The clip at a larger working size, if the usual one has scaled it down to `size`.
@@ -50,6 +55,10 @@ impl Footage for ClipFile {
         play(Clip::open(&self.path, &self.settings)?, 0.0, viewer)
     }
 
+    fn fingerprint(&self) -> Option<Vec<u8>> {
+        self.fingerprint_with(content_digest(&self.path).ok()?)
+    }
+
     fn enlarged(&self, size: Size, zoom: f32) -> Option<Box<dyn Footage>> {
         Some(Box::new(self.zoomed(size, zoom)?))
     }
@@ -60,6 +69,8 @@ struct ListedClip {
     file: ClipFile,
     set: Arc<ClipSet>,
     index: usize,
+    /// Of the whole file, and shared by all its clips.
+    digest: Arc<OnceLock<Option<[u8; 32]>>>,
     has_events: bool,
     /// Whether it is read at a larger size than its neighbours, and so alone.
     is_enlarged: bool,
@@ -83,13 +94,24 @@ impl Footage for ListedClip {
         self.set.seconds(self.index).map_or_else(|| self.file.seconds(), Ok)
     }
 
+    fn fingerprint(&self) -> Option<Vec<u8>> {
+        self.file
+            .fingerprint_with((*self.digest.get_or_init(|| content_digest(&self.file.path).ok()))?)
+    }
+
     fn rank(&self) -> usize {
         self.set.rank(self.index)
     }
 
     fn enlarged(&self, size: Size, zoom: f32) -> Option<Box<dyn Footage>> {
         let (file, set) = (self.file.zoomed(size, zoom)?, Arc::clone(&self.set));
-        Some(Box::new(Self { file, set, is_enlarged: true, ..*self }))
+        Some(Box::new(Self {
+            file,
+            set,
+            digest: Arc::clone(&self.digest),
+            is_enlarged: true,
+            ..*self
+        }))
     }
 }
 
@@ -117,6 +139,7 @@ impl Corpus {
         let part = |entry: &Entry| (entry.path.clone(), entry.read_settings(settings));
         let set = ClipSet::new(dataset.entries.iter().map(part));
         let set = Arc::new(set.with_readers(rayon::current_num_threads()));
+        let mut digests = HashMap::<PathBuf, Arc<_>>::new();
         let example = |(index, entry): (usize, &Entry)| {
             let (first, last) = (entry.start.unwrap_or(0.0), entry.end.unwrap_or(f64::INFINITY));
             let own = dataset.events.iter().filter(|event| event.path == entry.path);
@@ -129,6 +152,7 @@ impl Corpus {
             Example {
                 footage: Arc::new(ListedClip {
                     is_enlarged: false,
+                    digest: Arc::clone(digests.entry(entry.path.clone()).or_default()),
                     file,
                     set: Arc::clone(&set),
                     index,

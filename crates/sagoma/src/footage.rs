@@ -27,6 +27,12 @@ pub trait Footage: Send + Sync {
         Ok(seconds)
     }
 
+    /// Bytes that are the same only for clips with the same frames and times, if there are such.
+    /// They let a [`Trainer`](crate::Trainer) cache its features.
+    fn fingerprint(&self) -> Option<Vec<u8>> {
+        None
+    }
+
     /// Its place in the quickest order of playing a corpus, where clips share a file.
     fn rank(&self) -> usize {
         0

@@ -48,6 +48,7 @@ mod settings;
 mod store;
 mod stream;
 mod tally;
+mod timing;
 mod tracks;
 mod train;
 mod vision;
@@ -69,7 +70,7 @@ pub use stream::{
     Watcher,
 };
 pub use tally::Tally;
-pub use train::{Gaps, Suspect, Trainer, TrainingReport};
+pub use train::{FeatureStore, Gaps, Suspect, Trainer, TrainingReport};
 pub use vision::{
     DetectorFactory, Foresight, Input, Origin, PoseOptions, SegmenterFactory, SegmenterName, Vision,
 };

@@ -114,6 +114,12 @@ pub trait Recogniser: Sized + Send + Sync + 'static {
     /// The sample as one vector of a fixed length, for use in other tools.
     fn export(&self, sample: &Sample<Self>) -> Result<Vec<f32>, Error>;
 
+    /// The training samples that it has kept, if it can be [trained on](crate::Trainer::train_from)
+    /// without its clips: lists of samples in their first order, each with its class.
+    fn exemplars(&self) -> Option<Vec<(usize, Vec<Sample<Self>>)>> {
+        None
+    }
+
     /// Pictures of what it has learnt.
     fn pictures(&self) -> Vec<Picture> {
         Vec::new()

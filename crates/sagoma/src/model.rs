@@ -6,9 +6,11 @@ use sagoma_fuse::Fusion;
 
 use crate::cadence::Cadence;
 use crate::calibrated::{CalibratedRecogniser, FusedScores};
-use crate::domain::Domain;
+use crate::domain::{Domain, Shift};
 use crate::method::Picture;
-use crate::{Error, MAX_CAMERAS, Sensitivity, Vision};
+use crate::timing::Timing;
+use crate::vision::SceneSignature;
+use crate::{Error, Input, MAX_CAMERAS, Sensitivity, Vision};
 
 /// All that is needed to recognise actions, in clips and in streams. Clones share their weights.
 #[derive(Clone)]
@@ -24,6 +26,7 @@ pub struct Model {
     pub(crate) windows: CalibratedRecogniser,
     pub(crate) cadence: Cadence,
     pub(crate) domain: Domain,
+    pub(crate) timing: Timing,
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +70,13 @@ impl Model {
 
     pub(crate) fn label(&self, recogniser: &CalibratedRecogniser, class: usize) -> &Label {
         &self.labels[recogniser.calibration.actions[class]]
+    }
+
+    /// How far a camera lies outside what it was trained on. Where it has been taught what to
+    /// ignore, that does the rejecting, and every camera gets the whole allowance.
+    pub(crate) fn shift(&self, input: Input, scene: &SceneSignature) -> Shift {
+        let taught_to_ignore = self.labels.iter().any(|label| label.ignored);
+        if taught_to_ignore { Shift::WHOLE } else { self.domain.shift(input, scene) }
     }
 
     /// For each class of a recogniser, the factor that the sensitivity puts on its odds.

@@ -128,9 +128,11 @@ impl Model {
             .filter(|(label, _)| !label.ignored)
             .map(|(label, probability)| (label.name.clone(), probability))
             .collect();
-        let (class, strangeness) = fused.decide(&self.gains(&self.clips));
+        let gains = self.gains(&self.clips);
+        let (class, strangeness) = fused.decide(&gains);
+        let is_sure = fused.probabilities[class] >= 1.0 - gains[class];
         let best = self.label(&self.clips, class);
-        let (answer, confidence) = if !best.ignored && strangeness <= 1.0 {
+        let (answer, confidence) = if !best.ignored && is_sure && strangeness <= 1.0 {
             (Answer::Recognised(best.name.clone()), fused.probabilities[class])
         } else {
             (Answer::Unknown, scores.iter().map(|&(_, score)| score).fold(0.0, f32::max))
@@ -146,7 +148,7 @@ impl Model {
     ) -> Result<(Box<dyn Scorer>, Shift), Error> {
         let clip = ScannedClip::new(clip, &self.vision, self.domain.shapes())?.with_motion()?;
         let (actors, mut scorer) = (Actors::counting(&clip, counter)?, self.clips.scorer());
-        let shift = self.domain.shift(actors.input(), &clip.scene);
+        let shift = self.shift(actors.input(), &clip.scene);
         actors.replay(|view| scorer.observe(view.time, &view.sighting, view.skeletons))?;
         Ok((scorer, shift))
     }

@@ -13,7 +13,8 @@ const HIGHEST_ODDS: f32 = 1e4;
 /// raises more false alarms.
 ///
 /// A sensitivity `s` multiplies an action's odds against the others by `s / (1 − s)`, and its
-/// threshold for `unknown` by the square root of that. Confidences stay as they are.
+/// threshold for `unknown` by the square root of that. Under 0.5, a clip also needs a confidence
+/// of 1 less that factor. Confidences stay as they are.
 ///
 /// ```
 /// let alarm = sagoma::Sensitivity::new(0.4).with("fall", 0.8);

@@ -15,7 +15,7 @@ fn leave_out(name: &str) -> Evaluation {
 }
 
 #[track_caller]
-fn at_least(what: &str, tally: Tally, floor: f64) {
+pub(super) fn at_least(what: &str, tally: Tally, floor: f64) {
     let figure =
         format!("{what}: {} of {} ({:.1}%)", tally.correct, tally.total, 100.0 * tally.accuracy());
     println!("{figure}");
@@ -26,7 +26,7 @@ fn at_least(what: &str, tally: Tally, floor: f64) {
     );
 }
 
-fn tally(cases: impl IntoIterator<Item = bool>) -> Tally {
+pub(super) fn tally(cases: impl IntoIterator<Item = bool>) -> Tally {
     let cases = Vec::from_iter(cases);
     Tally { correct: cases.iter().filter(|&&right| right).count(), total: cases.len() }
 }
@@ -173,6 +173,18 @@ fn other_raw_video() {
     at_least("kth, one person's segments", leave_out("kth").accuracy(), 22.0 / 24.0);
     at_least("urfall", leave_out("urfall").accuracy(), 33.0 / 35.0);
     at_least("ut-interaction", leave_out("ut-interaction").accuracy(), 54.0 / 60.0);
+}
+
+#[test]
+#[ignore = "needs SAGOMA_DATA and ffmpeg"]
+fn ixmas_from_crops() {
+    let mut settings = Settings::default();
+    settings.vision.input = sagoma::Input::Crops;
+    let evaluation =
+        Trainer::new(settings).evaluate(&real("ixmas"), Protocol::default(), None).unwrap();
+    println!("{:?}", evaluation.answered());
+    at_least("ixmas, one camera", evaluation.single_view(), 0.86);
+    at_least("ixmas, fused", evaluation.accuracy(), 320.0 / 330.0);
 }
 
 /// Each action is left out of training in turn, with a third of the people.

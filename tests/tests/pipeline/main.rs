@@ -1,12 +1,16 @@
 //! The `sagoma` crate from end to end.
 
 mod accuracy;
+mod cameras;
 mod clips;
 mod layers;
 mod own_method;
+mod people;
 mod real_streams;
+mod rooms;
 mod storage;
 mod streams;
+mod training;
 
 use std::sync::LazyLock;
 

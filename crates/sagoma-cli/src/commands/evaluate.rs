@@ -122,7 +122,7 @@ impl Evaluate {
     }
 
     fn on_clips(&self, job: Job<'_>, console: &Console) -> Result<()> {
-        let trainer = console.trainer(job.settings.clone());
+        let trainer = self.learning.trainer(job.settings.clone(), console);
         let evaluation =
             trainer.evaluate(&job.corpus, job.protocol, job.test.as_ref())?.at(&job.sensitivity)?;
         let mut summary = Summary::new(&evaluation, job.entries, &job.settings)?;
@@ -151,7 +151,7 @@ impl Evaluate {
     }
 
     fn on_streams(&self, job: Job<'_>, console: &Console) -> Result<()> {
-        let trainer = console.trainer(job.settings.clone());
+        let trainer = self.learning.trainer(job.settings.clone(), console);
         let evaluation = trainer.evaluate_streams(&job.corpus, job.protocol, job.test.as_ref())?;
         let protocol = self.protocol_name(evaluation.protocol, console);
         let summary =

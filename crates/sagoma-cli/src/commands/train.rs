@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use anyhow::Result;
 use clap::Args;
-use sagoma::TrainingReport;
-use sagoma::io::{Content, Entry};
+use sagoma::io::{Content, Dataset, Entry, same_label};
+use sagoma::{Model, TrainingReport};
 use serde_json::json;
 
 use crate::console::{Accuracy, Console, count, percent};
@@ -21,6 +21,7 @@ const LISTED: usize = 8;
 Examples:
   sagoma train clips -o actions.sagoma
   sagoma train clips.csv -o actions.sagoma --method som --paper
+  sagoma train more-clips --from actions.sagoma -o actions.sagoma
   sagoma train studio -o actions.sagoma --chroma-key green
 
 Clips filed under the action `ignore` are learnt as things never to report.")]
@@ -30,6 +31,9 @@ pub(crate) struct Train {
     /// The model file to write; an earlier model is replaced
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
+    /// Add the clips to this model, without the clips that it was trained on
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["method", "paper"])]
+    from: Option<PathBuf>,
     #[command(flatten)]
     learning: Learning,
     #[command(flatten)]
@@ -40,13 +44,22 @@ pub(crate) struct Train {
 
 impl Train {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
-        let (begun, settings) = (Instant::now(), self.learning.settings(&self.seeing)?);
-        let dataset = self.seeing.dataset(&self.dataset, console)?;
+        let (begun, earlier) = (Instant::now(), self.from.as_ref().map(Model::load).transpose()?);
+        let settings = match &earlier {
+            Some(model) => self.learning.settings_from(model, &self.seeing)?,
+            None => self.learning.settings(&self.seeing)?,
+        };
+        let mut dataset = self.seeing.dataset(&self.dataset, console)?;
+        earlier.iter().for_each(|model| respell(&mut dataset, model));
         let outputs = self.replacing.sparing(self.seeing.files());
         let output =
             outputs.and_dataset(&self.dataset, &dataset)?.file(&self.output, Content::Model)?;
         let corpus = self.seeing.corpus(&dataset);
-        let (model, report) = console.trainer(settings).train(&corpus)?;
+        let trainer = self.learning.trainer(settings, console);
+        let (model, report) = match &earlier {
+            Some(model) => trainer.train_from(model, &corpus)?,
+            None => trainer.train(&corpus)?,
+        };
         output.write(model.to_bytes()?)?;
 
         let (entries, subjects) = (&dataset.entries, corpus.subjects().len());
@@ -93,6 +106,17 @@ impl Train {
             model.method()
         )?;
         console.result(&json, text)
+    }
+}
+
+/// Spells the data set's actions as the model does.
+fn respell(dataset: &mut Dataset, model: &Model) {
+    let known = [model.actions(), model.ignored()].concat();
+    let of_events = dataset.events.iter_mut().map(|event| &mut event.action);
+    for action in dataset.entries.iter_mut().map(|entry| &mut entry.action).chain(of_events) {
+        if let Some(&spelling) = known.iter().find(|name| same_label(name, action)) {
+            *action = spelling.into();
+        }
     }
 }
 

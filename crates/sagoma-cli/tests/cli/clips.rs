@@ -18,7 +18,7 @@ fn table(header: &str, edit: impl Fn(&str, &str, &str) -> String) -> String {
 #[test]
 fn predict_recognises_rejects_and_sees_nobody() {
     let folder = Folder::new();
-    folder.stranger("-é:1.gif", &[Action::Walk], Kind::Masks);
+    folder.stranger("-é:1.gif", &[Action::Walk], Kind::Video);
     folder.stranger("fall.gif", &[Action::Fall], Kind::Masks);
     folder.write("empty.y4m", format!("YUV4MPEG2 W2 H2 Cmono\n{}", "FRAME\n\0\0\0\0".repeat(9)));
     let lines = folder.json("predict @/model -- -é:1.gif fall.gif empty.y4m");
@@ -43,7 +43,7 @@ fn predict_reads_a_span_and_goes_on_past_a_bad_clip() {
     let output =
         folder.sagoma("predict @/model missing.gif two.gif --start 2 --json").output().unwrap();
     let (stdout, stderr) = printed(&output);
-    assert!(lines(&stdout)[0]["scores"]["bend"].as_f64() > Some(0.5), "{stdout}");
+    assert_eq!(lines(&stdout)[0]["action"], "bend", "{stdout}");
     assert!(stderr.contains("missing.gif"));
     assert!(folder.run("predict @/model two.gif --end 2").0.contains("walk"));
     assert_eq!(output.status.code(), Some(1));

@@ -8,10 +8,10 @@ use serde::Serialize;
 
 use super::Protocol;
 use crate::corpus::{Tag, distinct, rank};
-use crate::method::{Method, Recogniser, Verdict};
+use crate::method::{Method, Recogniser, Sample, Verdict};
 use crate::progress::map_reporting;
 use crate::settings::with_method;
-use crate::train::{Fitter, Job, augment, select};
+use crate::train::{ClipCache, Fitter, Job, augment, select};
 use crate::{Answer, Corpus, Error, Model, Sensitivity, Stage, Tally, Trainer};
 
 impl<'a> FromIterator<&'a Outcome> for Tally {
@@ -200,7 +200,7 @@ impl Trainer<'_> {
         protocol: Protocol,
         test: Option<&Corpus>,
     ) -> Result<Evaluation, Error> {
-        with_method!(&self.settings, method => self.evaluate_with(method, corpus, protocol, test))
+        with_method!(&self.settings, method => self.test_folds(method, corpus, protocol, test, self.cache_for(method)))
     }
 
     /// Measures any method.
@@ -210,6 +210,17 @@ impl Trainer<'_> {
         corpus: &Corpus,
         protocol: Protocol,
         test: Option<&Corpus>,
+    ) -> Result<Evaluation, Error> {
+        self.test_folds(method, corpus, protocol, test, None)
+    }
+
+    fn test_folds<M: Method>(
+        &self,
+        method: &M,
+        corpus: &Corpus,
+        protocol: Protocol,
+        test: Option<&Corpus>,
+        cache: Option<ClipCache<'_, Sample<M::Recogniser>>>,
     ) -> Result<Evaluation, Error> {
         let tested = test.unwrap_or(corpus);
         let has_recordings = |corpus: &Corpus| {
@@ -227,7 +238,7 @@ impl Trainer<'_> {
         let augmented = distinct(folds.iter().flat_map(|fold| augment::choose(&fold.train, &tags)));
         let mut jobs = Job::for_each(&corpus.examples, &augmented, None);
         jobs.extend(test.into_iter().flat_map(|test| Job::for_each(&test.examples, &[], None)));
-        let clips = self.describe(method, &jobs)?;
+        let clips = self.describe(method, &jobs, cache.as_ref())?;
         self.check_seen(corpus, &clips[..corpus.examples.len()])?;
         let tested_clips = &clips[clips.len() - tested.examples.len()..];
 
@@ -237,7 +248,7 @@ impl Trainer<'_> {
             let mut takes = BTreeMap::<_, Vec<TestedClip>>::new();
             for &index in &fold.test {
                 let clip = &tested_clips[index];
-                let shift = model.domain.shift(clip.input, &clip.scene);
+                let shift = model.shift(clip.input, &clip.scene);
                 for (place, span) in clip.spans.iter().enumerate() {
                     let verdict =
                         span.sample.as_ref().map(|sample| recogniser.judge(sample)).transpose()?;

@@ -4,13 +4,12 @@ use serde::Serialize;
 
 use super::Protocol;
 use crate::corpus::{Tag, distinct};
-use crate::method::Method;
+use crate::method::{Method, Sample};
 use crate::progress::map_reporting;
 use crate::settings::with_method;
-use crate::train::{Fitter, Job, Windowing, augment, select};
+use crate::train::{ClipCache, Fitter, Job, Windowing, augment, select};
 use crate::{
-    Annotation, CameraScores, Corpus, Error, Event, Example, Model, Sensitivity, Stage,
-    StreamScore, Trainer,
+    Annotation, CameraScores, Corpus, Error, Event, Model, Sensitivity, Stage, StreamScore, Trainer,
 };
 
 /// One recording as it was watched, in one fold.
@@ -98,7 +97,7 @@ impl Trainer<'_> {
         protocol: Protocol,
         test: Option<&Corpus>,
     ) -> Result<StreamEvaluation, Error> {
-        with_method!(&self.settings, method => self.evaluate_streams_with(method, corpus, protocol, test))
+        with_method!(&self.settings, method => self.watch_folds(method, corpus, protocol, test, self.cache_for(method)))
     }
 
     /// The same for any method.
@@ -108,6 +107,17 @@ impl Trainer<'_> {
         corpus: &Corpus,
         protocol: Protocol,
         test: Option<&Corpus>,
+    ) -> Result<StreamEvaluation, Error> {
+        self.watch_folds(method, corpus, protocol, test, None)
+    }
+
+    fn watch_folds<M: Method>(
+        &self,
+        method: &M,
+        corpus: &Corpus,
+        protocol: Protocol,
+        test: Option<&Corpus>,
+        cache: Option<ClipCache<'_, Sample<M::Recogniser>>>,
     ) -> Result<StreamEvaluation, Error> {
         let tested = test.unwrap_or(corpus);
         let fitter = Fitter::new(method, &self.settings, corpus, corpus.labels())?;
@@ -126,8 +136,11 @@ impl Trainer<'_> {
             if windowings[..first].contains(windowing) {
                 continue;
             }
-            let clips = self
-                .describe(method, &Job::for_each(&corpus.examples, &augmented, Some(windowing)))?;
+            let clips = self.describe(
+                method,
+                &Job::for_each(&corpus.examples, &augmented, Some(windowing)),
+                cache.as_ref(),
+            )?;
             self.check_seen(corpus, &clips)?;
             let alike =
                 Vec::from_iter((first..folds.len()).filter(|&fold| windowings[fold] == *windowing));
@@ -160,7 +173,8 @@ impl Trainer<'_> {
         let watch = |&(fold, clip): &(usize, usize)| {
             let example = &tested.examples[clip];
             let (scores, seconds) = models[fold].score_stream(&*example.footage)?;
-            let truth = truth(example, seconds, &actions);
+            let mut truth = example.annotations(seconds);
+            truth.retain(|span| actions.contains(&span.action));
             Ok(Recorded {
                 fold,
                 clip: WatchedClip { clip, seconds, truth, reports: Vec::new() },
@@ -171,13 +185,4 @@ impl Trainer<'_> {
             map_reporting(&self.listener, Stage::Watching, &Vec::from_iter(pairs), watch)?;
         Ok(StreamEvaluation { actions, protocol, models, recordings })
     }
-}
-
-fn truth(example: &Example, seconds: f64, actions: &[String]) -> Vec<Annotation> {
-    let mut truth = example.events.clone();
-    if truth.is_empty() {
-        truth.push(Annotation { action: example.action.clone(), start: 0.0, end: seconds });
-    }
-    truth.retain(|span| actions.contains(&span.action));
-    truth
 }

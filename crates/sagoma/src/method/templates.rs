@@ -6,8 +6,8 @@ mod stored;
 mod task;
 
 use ndarray::{Axis, aview1};
-use sagoma_learn::{Mirror, Response, Ridge, RidgeParams};
-use sagoma_represent::MotionTemplates;
+use sagoma_learn::{Mirror, Response, Ridge, RidgeParams, RidgeParts, quantile};
+use sagoma_represent::{BodyCurves, MotionTemplates};
 use serde::{Deserialize, Serialize};
 
 pub use blocks::{Block, BlockDescriptor, BlockFeatures, Blocks};
@@ -23,6 +23,16 @@ use task::Task;
 /// guess that is close is better than one that is not.
 const NEIGHBOURLY: f32 = 0.5;
 const NEAR_DEGREES: usize = 60;
+
+/// A coarse block has few values, so few landmarks cover it, and its classes overlap, so it is
+/// regularised this many times more.
+const COARSE_LANDMARKS: usize = 192;
+const COARSE_SMOOTHING: f32 = 15.0;
+
+/// A sample is idle, and so stranger, if it moves less than this share of what the calmest tenth of
+/// its action's landmarks do. Stillness looks alike in any room, so it needs no allowance.
+const IDLE: f32 = 0.5;
+const CALMEST: f32 = 0.1;
 
 /// Settings of the default method.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,19 +65,54 @@ pub struct TemplatesRecogniser {
     descriptor: BlockDescriptor,
     regressions: Vec<Ridge>,
     weights: Vec<f32>,
-    classes: usize,
+    /// For each class, the activity under which a sample is idle.
+    idle: Vec<f32>,
     /// Names the view, given the angle of each.
     views: Option<(Ridge, Vec<usize>)>,
 }
 
+impl TemplatesRecogniser {
+    fn new(
+        blocks: Vec<Block>,
+        regressions: Vec<Ridge>,
+        weights: Vec<f32>,
+        classes: usize,
+        views: Option<(Ridge, Vec<usize>)>,
+    ) -> Self {
+        let curves = blocks.iter().position(|&block| block == Block::Curves);
+        let idle = |class: usize| {
+            let activities =
+                landmarks(&regressions[curves?], class).map(|values| BodyCurves::activity(&values));
+            Some(IDLE * quantile(activities.collect(), CALMEST)?)
+        };
+        let idle = (0..classes).map(|class| idle(class).unwrap_or(0.0)).collect();
+        Self { descriptor: BlockDescriptor { blocks }, regressions, weights, idle, views }
+    }
+}
+
+/// The training samples of a class that a regression has kept, in order.
+fn landmarks(ridge: &Ridge, class: usize) -> impl Iterator<Item = Vec<f32>> {
+    let RidgeParts { landmarks, origin, step, labels, .. } = ridge.parts();
+    let rows = landmarks.outer_iter().zip(labels).filter(move |&(_, &label)| label == class);
+    rows.map(move |(row, _)| row.iter().map(|&steps| origin + step * f32::from(steps)).collect())
+}
+
 impl TemplatesSettings {
-    fn params(&self, lesson: &Lesson<'_, Blocks>, partners: Option<Vec<usize>>) -> RidgeParams {
+    fn params(&self, lesson: &Lesson<'_, Blocks>, block: Block) -> RidgeParams {
         let landmarks = match lesson.extent {
             Extent::Clips => self.landmarks,
             Extent::Windows => self.window_landmarks.max(lesson.classes),
         };
-        let mirror = partners.map(|partners| Mirror { partners, likeness: self.mirror });
+        let mirror =
+            block.mirror_partners().map(|partners| Mirror { partners, likeness: self.mirror });
         let Self { regularisation, locality, .. } = *self;
+        let (regularisation, landmarks) = match block.is_coarse() {
+            true => (
+                COARSE_SMOOTHING * regularisation,
+                landmarks.min(COARSE_LANDMARKS.max(2 * lesson.classes)),
+            ),
+            false => (regularisation, landmarks),
+        };
         RidgeParams { regularisation, locality, landmarks, seed: lesson.seed, mirror }
     }
 }
@@ -91,35 +136,36 @@ impl Method for TemplatesSettings {
         let (count, classes) = (lesson.samples.len(), lesson.classes);
         let (mut blocks, mut regressions, mut by_sample) =
             (Vec::new(), Vec::new(), vec![Vec::new(); count]);
-        for block in Block::ALL {
+        let suits = |block: &Block| *block != Block::Overhead || lesson.extent == Extent::Windows;
+        for block in Block::ALL.into_iter().filter(suits) {
             let task = Task::actions(lesson, block);
             if block == Block::Templates || task.teaches(block.least_share() * count as f32) {
-                let (ridge, responses) =
-                    task.train_and_test(&self.params(lesson, block.mirror_partners()), count)?;
+                let (ridge, responses) = task.train_and_test(&self.params(lesson, block), count)?;
                 by_sample.iter_mut().zip(responses).for_each(|(own, response)| own.push(response));
                 blocks.push(block);
                 regressions.push(ridge);
             }
         }
-        let priors = Vec::from_iter(blocks.iter().map(|block| block.prior_weight()));
+
         let independent = distinct(lesson.groups.iter().zip(&lesson.labels)).len();
-        let weights = fusion::fit_weights(&by_sample, &lesson.labels, &priors, independent);
+        let weights =
+            fusion::fit_weights(&by_sample, &lesson.labels, &blocks, lesson.extent, independent);
 
         let (mut views, mut view_responses) = (None, vec![None; count]);
         if lesson.views > 0 {
-            let params = self.params(lesson, None);
+            let params = RidgeParams { mirror: None, ..self.params(lesson, Block::Templates) };
             let (ridge, responses) =
                 Task::views(lesson, params.landmarks).train_and_test(&params, count)?;
             (views, view_responses) = (Some((ridge, lesson.angles.clone())), responses);
         }
         let verdict = |(responses, seen): (&Vec<_>, Option<Response>)| {
-            let Response { scores, strangeness } = fusion::fuse(responses, &weights, classes)?;
+            let Response { scores, strangeness } =
+                fusion::fuse(responses, &blocks, &weights, classes)?;
             let view = seen.and_then(|seen| likeliest_view(&seen, &lesson.angles));
             Some(Verdict { scores, strangeness, view })
         };
         let held_out = by_sample.iter().zip(view_responses).map(verdict).collect();
-        let descriptor = BlockDescriptor { blocks };
-        Ok((TemplatesRecogniser { descriptor, regressions, weights, classes, views }, held_out))
+        Ok((TemplatesRecogniser::new(blocks, regressions, weights, classes, views), held_out))
     }
 }
 
@@ -154,10 +200,17 @@ impl Recogniser for TemplatesRecogniser {
     fn judge(&self, sample: &Blocks) -> Result<Verdict, Error> {
         let blocks = self.descriptor.blocks.iter().zip(&self.regressions);
         let responses = blocks.map(|(&block, ridge)| respond(ridge, sample.get(block)));
-        let fused =
-            fusion::fuse(&responses.collect::<Result<Vec<_>, _>>()?, &self.weights, self.classes);
+        let fused = fusion::fuse(
+            &responses.collect::<Result<Vec<_>, _>>()?,
+            &self.descriptor.blocks,
+            &self.weights,
+            self.idle.len(),
+        );
         let Response { scores, strangeness } = fused
             .ok_or_else(|| Error::Other("the sample has none of the model's blocks".into()))?;
+        let activity = sample.get(Block::Curves).map_or(f32::MAX, BodyCurves::activity);
+        let idleness = self.idle[scores.best().unwrap_or(0)] / activity.max(1e-4);
+        let strangeness = (strangeness * idleness.max(1.0)).min(f32::MAX);
         let view = match &self.views {
             Some((ridge, angles)) => respond(ridge, sample.get(Block::Templates))?
                 .and_then(|seen| likeliest_view(&seen, angles)),
@@ -173,13 +226,25 @@ impl Recogniser for TemplatesRecogniser {
         Ok(self.descriptor.blocks.iter().flat_map(values).collect())
     }
 
+    /// The landmarks of each block, as samples that have only that block.
+    fn exemplars(&self) -> Option<Vec<(usize, Vec<Blocks>)>> {
+        let blocks = self.descriptor.blocks.iter().zip(&self.regressions);
+        let runs = blocks.flat_map(|(&block, ridge)| {
+            let of_class = move |class| {
+                landmarks(ridge, class).map(move |values| Blocks(vec![(block, values)]))
+            };
+            (0..ridge.classes()).map(move |class| (class, of_class(class).collect()))
+        });
+        Some(runs.collect())
+    }
+
     fn pictures(&self) -> Vec<Picture> {
         let picture = |class: usize| {
             let frame =
                 MotionTemplates::picture(self.regressions.first()?.class_mean(class)?.as_slice()?)?;
             Some(Picture { kind: "template", class: Some(class), frame })
         };
-        (0..self.classes).filter_map(picture).collect()
+        (0..self.idle.len()).filter_map(picture).collect()
     }
 
     fn store(&self) -> StoredTemplates {
@@ -215,7 +280,6 @@ impl Recogniser for TemplatesRecogniser {
         }
         let viewer =
             stored.views.map(|(ridge, _)| ridge.restore(Block::Templates, views)).transpose()?;
-        let (descriptor, views) = (BlockDescriptor { blocks }, viewer.zip(Some(angles)));
-        Ok(Self { descriptor, regressions, weights, classes, views })
+        Ok(Self::new(blocks, regressions, weights, classes, viewer.zip(Some(angles))))
     }
 }

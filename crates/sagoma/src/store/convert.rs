@@ -12,6 +12,7 @@ use crate::domain::Domain;
 use crate::method::{Method, Recogniser};
 use crate::model::Label;
 use crate::settings::with_method;
+use crate::timing::Timing;
 use crate::vision::SceneSignature;
 use crate::{Error, Input, Model, Sensitivity, Settings, Vision, codec};
 
@@ -38,6 +39,8 @@ impl Body {
             scenes: model.domain.scenes.iter().map(scene).collect(),
             window_seconds: model.cadence.windows.clone(),
             filter_answers: model.cadence.filter.map(|answers| answers as u32),
+            action_seconds: model.timing.seconds.clone(),
+            transitions: model.timing.transitions.clone(),
             clips: format2::Recogniser::of(&model.clips)?,
             windows: format2::Recogniser::of(&model.windows)?,
         })
@@ -84,6 +87,8 @@ impl Body {
             vision,
             fusion: self.fusion.parse()?,
             sensitivity: Sensitivity::default(),
+            timing: Timing { seconds: self.action_seconds, transitions: self.transitions }
+                .checked(self.labels.len())?,
             clips: self.clips.restore::<R>(self.labels.len())?,
             windows: self.windows.restore::<R>(self.labels.len())?,
             labels: self

@@ -62,6 +62,8 @@ impl Body {
             scenes,
             window_seconds,
             filter_answers,
+            action_seconds: Vec::new(),
+            transitions: Vec::new(),
             clips,
             windows,
         })

@@ -15,6 +15,10 @@ pub(super) struct Body {
     pub(super) scenes: Vec<Scene>,
     pub(super) window_seconds: Vec<f64>,
     pub(super) filter_answers: Option<u32>,
+    /// For each label, its usual length, and the factors on the odds of those that follow it. Each
+    /// is empty if it is not known.
+    pub(super) action_seconds: Vec<f32>,
+    pub(super) transitions: Table,
     pub(super) clips: Recogniser,
     pub(super) windows: Recogniser,
 }

@@ -154,7 +154,7 @@ impl CameraWatcher {
     fn score(&mut self, frame: &Frame<'_>, time: Timestamp) -> Result<Option<CameraScores>, Error> {
         let Self { model, finder, tracks, .. } = self;
         if self.scene.push(finder.frames().latest(), time) {
-            self.shift = model.domain.shift(finder.input(), &self.scene.signature(finder.input()));
+            self.shift = model.shift(finder.input(), &self.scene.signature(finder.input()));
         }
         let newcomer = || ScoredTrack {
             scorer: model.windows.scorer(),

@@ -52,8 +52,10 @@ impl SceneClock {
         (now, seconds + offset)
     }
 
-    pub(super) fn forget(&mut self, camera: usize) {
+    /// Forgets a camera's clock, and gives the scene's time.
+    pub(super) fn forget(&mut self, camera: usize) -> f64 {
         self.cameras[camera] = None;
+        self.now.unwrap_or(0.0)
     }
 }
 

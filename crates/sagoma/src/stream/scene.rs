@@ -34,6 +34,8 @@ pub struct SceneWatcher {
     /// One for each person.
     series: Vec<Series>,
     last_track: u64,
+    /// No event starts before this: the origin, or the latest reset.
+    earliest: f64,
 }
 
 impl Model {
@@ -49,6 +51,7 @@ impl Model {
             last_matched: f64::NEG_INFINITY,
             series: Vec::new(),
             last_track: 0,
+            earliest: 0.0,
         })
     }
 }
@@ -112,7 +115,7 @@ impl SceneWatcher {
     /// Forgets a camera's people and its clock, and closes the events that rested on it alone.
     pub fn reset(&mut self, camera: usize) -> Result<Vec<Event>, Error> {
         self.check(camera)?;
-        self.clock.forget(camera);
+        self.earliest = self.clock.forget(camera).max(self.earliest);
         Ok(self.forget(|(own, _), _| own == camera))
     }
 
@@ -172,7 +175,7 @@ impl SceneWatcher {
                 &self.model,
                 track,
                 members,
-                (now - f64::from(age)).max(0.0),
+                (now - f64::from(age)).max(self.earliest),
             )?);
         }
         Ok(events)

@@ -17,7 +17,7 @@ use crate::{Error, Model};
 /// which are the strangest, and because an action has many windows in which to be found.
 const STRANGE: Range<f32> = 0.67..0.82;
 /// The weight of a window beside the next shorter one. A long one still holds the last action.
-const LONGER: f32 = 0.45;
+const LONGER: f32 = 0.7;
 /// The least support of the unknown, against which a low sensitivity can weigh even a sure class.
 const LEAST_UNKNOWN: f32 = 0.01;
 
@@ -31,6 +31,8 @@ pub(super) struct Series {
     pub(super) repetitions: Repetitions,
     pub(super) last_update: f64,
     last_seen: (usize, Rect),
+    /// The class of their latest action that is not one to ignore.
+    previous: Option<usize>,
 }
 
 impl Series {
@@ -50,11 +52,24 @@ impl Series {
         if filter.is_some() {
             (settings.threshold, settings.unknown_threshold) = (0.0, 0.0);
         }
-        let detector =
-            EventDetector::new(model.windows.calibration.actions.len(), settings, start)?;
+        let actions = &model.windows.calibration.actions;
+        let mut detector = EventDetector::new(actions.len(), settings, start)?;
+        if filter.is_none() && model.windows.recogniser.events().is_none() {
+            detector =
+                detector.with_thresholds(|class| model.timing.threshold(actions[class], &settings));
+        }
         let (last_update, last_seen) = (f64::NEG_INFINITY, Default::default());
         let repetitions = Repetitions::default();
-        Ok(Self { track, members, detector, filter, repetitions, last_update, last_seen })
+        Ok(Self {
+            track,
+            members,
+            detector,
+            filter,
+            repetitions,
+            last_update,
+            last_seen,
+            previous: None,
+        })
     }
 
     /// Takes the latest scores of the cameras that see them, each with its number.
@@ -77,6 +92,11 @@ impl Series {
         let event = |segment: Segment| {
             if segment.end.is_none() {
                 self.repetitions.restart(segment.start);
+            }
+            if let Label::Class(class) = segment.label
+                && !model.label(&model.windows, class).ignored
+            {
+                self.previous = Some(class);
             }
             self.event(model, segment)
         };
@@ -123,13 +143,21 @@ impl Series {
             return vec![with_share(filter.push(answer), 1.0)];
         }
 
+        let (actions, current) = (&model.windows.calibration.actions, self.detector.current());
+        let transition = |class: usize| match self.previous {
+            Some(from) if current.is_none_or(|own| own.label != Label::Class(class)) => {
+                model.timing.transition(actions[from], actions[class])
+            }
+            _ => 1.0,
+        };
         let (mut classes, mut unknown) = (vec![0.0; gains.len()], 0.0);
         for (rank, window) in windows.iter().enumerate() {
             let strange = (window.decide(&gains).1 - STRANGE.start) / (STRANGE.end - STRANGE.start);
             let (strange, weight) = (strange.clamp(LEAST_UNKNOWN, 1.0), LONGER.powi(rank as i32));
             unknown += weight * strange;
             for (class, (share, gain)) in window.probabilities.iter().zip(&gains).enumerate() {
-                classes[pooled(class)] += weight * (1.0 - strange) * share * gain;
+                classes[pooled(class)] +=
+                    weight * (1.0 - strange) * share * gain * transition(class);
             }
         }
         let total = unknown + classes.iter().sum::<f32>();

@@ -1,25 +1,27 @@
 //! Turning each clip into samples, from one decoding of it.
 
 use sagoma_core::Descriptor;
+use serde::{Deserialize, Serialize};
 
 use super::augment::{WARPS, Warped};
+use super::cache::ClipCache;
 use super::windows::WindowSampler;
 use super::{Trainer, Windowing, sampling};
 use crate::features::{EVER, FeatureBuffer};
 use crate::method::{Method, Recogniser, Sample};
 use crate::progress::map_by_rank;
 use crate::vision::{Actors, ScannedClip, SceneSignature, Shapes};
-use crate::{Corpus, Error, Example, Input, Stage};
+use crate::{Annotation, Corpus, Error, Example, Input, Stage};
 
 /// A recording of several events counts as this many takes, so that it can test itself.
 pub(super) const PARTS: usize = 4;
 
 /// What is wanted of one clip.
 pub(crate) struct Job<'a> {
-    example: &'a Example,
+    pub(super) example: &'a Example,
     /// Whether warped copies are described too.
-    augmented: bool,
-    windowing: Option<&'a Windowing>,
+    pub(super) augmented: bool,
+    pub(super) windowing: Option<&'a Windowing>,
 }
 
 impl<'a> Job<'a> {
@@ -39,6 +41,7 @@ impl<'a> Job<'a> {
 }
 
 /// The description of a span or a window, and what it teaches.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Labelled<S> {
     /// `None` if it shows nobody.
     pub(crate) sample: Option<S>,
@@ -48,11 +51,14 @@ pub(crate) struct Labelled<S> {
 }
 
 /// All that is kept of a clip.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct DescribedClip<S> {
     /// The whole clip, or the events of a recording.
     pub(crate) spans: Vec<Labelled<S>>,
     pub(super) windows: Vec<Labelled<S>>,
     pub(super) copies: Vec<Self>,
+    /// Its events, or else its own action from end to end.
+    pub(super) actions: Vec<Annotation>,
     /// Frames that show nobody.
     pub(super) empty_frames: usize,
     /// Whether all of them do.
@@ -67,6 +73,25 @@ pub(crate) struct DescribedClip<S> {
 }
 
 impl<S> DescribedClip<S> {
+    /// Samples with their actions, of no clip in particular.
+    pub(super) fn of_samples(spans: Vec<(S, String)>, windows: Vec<(S, String)>) -> Self {
+        let labelled = |(sample, action)| Labelled { sample: Some(sample), action, part: 0 };
+        let [spans, windows] = [spans, windows].map(|all| all.into_iter().map(labelled).collect());
+        let (copies, actions, input, scene) = Default::default();
+        Self {
+            spans,
+            windows,
+            copies,
+            actions,
+            input,
+            scene,
+            empty_frames: 0,
+            is_empty: false,
+            has_own_people: false,
+            posed_share: 0.0,
+        }
+    }
+
     pub(super) fn seen_spans(&self) -> impl Iterator<Item = &Labelled<S>> {
         self.spans.iter().filter(|span| span.sample.is_some())
     }
@@ -77,11 +102,12 @@ impl Trainer<'_> {
         &self,
         method: &M,
         jobs: &[Job<'_>],
+        cache: Option<&ClipCache<'_, Sample<M::Recogniser>>>,
     ) -> Result<Vec<DescribedClip<Sample<M::Recogniser>>>, Error> {
         let (descriptor, vision) = (method.descriptor()?, &self.settings.vision);
         let shapes = if M::Recogniser::READS_BOXES { Shapes::AsGiven } else { Shapes::Silhouettes };
         let rank = |job: &Job<'_>| job.example.footage.rank();
-        map_by_rank(&self.listener, Stage::Clips, jobs, rank, |job| {
+        let describe = |job: &Job<'_>| {
             let clip = ScannedClip::new(&*job.example.footage, vision, shapes)?.with_motion()?;
             let mut described =
                 self.describe_scanned(&descriptor, &clip, job.example, job.windowing)?;
@@ -98,6 +124,10 @@ impl Trainer<'_> {
                 )?);
             }
             Ok(described)
+        };
+        map_by_rank(&self.listener, Stage::Clips, jobs, rank, |job| match cache {
+            Some(cache) => cache.get_or(job, || describe(job)),
+            None => describe(job),
         })
     }
 
@@ -155,6 +185,7 @@ impl Trainer<'_> {
                 .map(|(sample, plan)| labelled(Some(sample), plan.action, plan.end))
                 .collect(),
             copies: Vec::new(),
+            actions: example.annotations(clip.seconds),
             empty_frames,
             is_empty: empty_frames == clip.frames,
             input,

@@ -12,6 +12,7 @@ use crate::corpus::{Tag, distinct, rank};
 use crate::domain::Domain;
 use crate::method::{Extent, HeldOut, Lesson, Method, Recogniser, Sample, Verdict};
 use crate::model::Label;
+use crate::timing::Timing;
 use crate::{Corpus, Error, Model, SegmenterName, Sensitivity, Settings};
 
 /// A clip to learn from.
@@ -61,7 +62,7 @@ impl<'a, M: Method> Fitter<'a, M> {
         settings.check()?;
         method.descriptor()?;
         let (actions, mut combiners) = (corpus.actions(), settings.combiners.clone());
-        if corpus.labels().len() < 2 {
+        if labels.len() < 2 || actions.is_empty() {
             return Err(Error::TooFewActions { actions });
         }
         Combiners::fit(&[], actions.len(), 0, &combiners)?;
@@ -76,8 +77,11 @@ impl<'a, M: Method> Fitter<'a, M> {
     /// A model of whole clips, which would watch with the same recogniser.
     pub(crate) fn fit_clips(&self, training: &Training<'_, M>) -> Result<Fitted<Model, M>, Error> {
         let (calibrated, recogniser, held_out) = self.fit(training, Extent::Clips)?;
-        let seen =
-            training.iter().map(|own| own.clip).filter(|clip| clip.seen_spans().next().is_some());
+        // An earlier model's samples come from no clip, and so have no actions in time.
+        let seen = training
+            .iter()
+            .map(|own| own.clip)
+            .filter(|clip| clip.seen_spans().next().is_some() && !clip.actions.is_empty());
         let mut vision = self.settings.vision.clone();
         if seen.clone().any(|clip| clip.has_own_people) {
             vision.segmenter = SegmenterName::Custom;
@@ -95,6 +99,7 @@ impl<'a, M: Method> Fitter<'a, M> {
             windows: calibrated.clone(),
             clips: calibrated,
             cadence: Cadence::following(&[], |_| false)?,
+            timing: Timing::fit(seen.clone().map(|clip| &clip.actions[..]), &self.labels),
             domain: Domain::of(seen.map(|clip| (clip.input, &clip.scene))),
         };
         Ok((model, recogniser, held_out))

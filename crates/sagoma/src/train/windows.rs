@@ -1,10 +1,13 @@
 //! Cutting training clips into the windows that a stream will show.
 
+use std::collections::BTreeMap;
+
 use sagoma_core::{Descriptor, Detection, Frame, Sighting, Skeleton, Timestamp};
 use sagoma_learn::quantile;
 
 use super::sampling::{WindowPlan, plan};
 use crate::cadence::Cadence;
+use crate::corpus::distinct;
 use crate::features::FeatureBuffer;
 use crate::method::Method;
 use crate::tracks::{TrackBuffer, Tracks};
@@ -55,9 +58,14 @@ impl Windowing {
             Some(fixed) => Cadence::fixed(fixed).checked()?,
             None => Cadence::following(examples, |action| settings.ignores(action))?,
         };
+        Ok(Self::at(cadence, examples.len()))
+    }
+
+    /// For a corpus of so many clips.
+    pub(super) fn at(cadence: Cadence, clips: usize) -> Self {
         // Rounded to half octaves, so that one more clip seldom changes the others' windows.
-        let octaves = (BUDGET as f64 / examples.len() as f64).log2();
-        Ok(Self { cadence, count: (((2.0 * octaves).floor() / 2.0).exp2() as usize).max(1) })
+        let octaves = (BUDGET as f64 / clips.max(1) as f64).log2();
+        Self { cadence, count: (((2.0 * octaves).floor() / 2.0).exp2() as usize).max(1) }
     }
 }
 
@@ -198,11 +206,18 @@ impl<'a, D: Descriptor> WindowSampler<'a, D> {
         let acted = || self.windows.iter().filter(|window| !settings.ignores(window.plan.action));
         let together = acted().filter(|window| window.of_group).count();
         let interaction = together as f32 >= INTERACTION * acted().count() as f32;
-        let idle =
-            IDLE * quantile(acted().map(|window| window.energy).collect(), ACTIVE).unwrap_or(0.0);
+        let idle = |action: &str| {
+            let own = self.windows.iter().filter(|window| window.plan.action == action);
+            IDLE * quantile(own.map(|window| window.energy).collect(), ACTIVE).unwrap_or(0.0)
+        };
+        let idle = BTreeMap::from_iter(
+            distinct(acted().map(|w| w.plan.action))
+                .into_iter()
+                .map(|action| (action, idle(action))),
+        );
         let teaches = |window: &Window<'a, _>| {
             settings.ignores(window.plan.action)
-                || (window.energy >= idle && (window.of_group || !interaction))
+                || (window.energy >= idle[window.plan.action] && (window.of_group || !interaction))
         };
         self.windows
             .into_iter()

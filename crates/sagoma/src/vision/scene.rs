@@ -14,7 +14,7 @@ const MEMORY: f32 = 60.0;
 const SAME_SCENE: std::ops::Range<f32> = 0.6..0.85;
 
 /// A frame size and a thumbnail of the mean frame.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct SceneSignature {
     pub(crate) size: Size,
     /// Grey levels, row by row. Masks and crops show no scene, and have none.

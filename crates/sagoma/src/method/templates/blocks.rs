@@ -3,9 +3,11 @@
 use sagoma_core::{Descriptor, Sighting, Skeleton, Timed};
 use sagoma_represent::{
     BodyCurves, BodyState, BoxFeatures, BoxTemplates, Glimpse, JointDescriptor, JointFrame,
-    MotionTemplates,
+    MotionTemplates, OverheadCurves,
 };
 use serde::{Deserialize, Serialize};
+
+use crate::method::Extent;
 
 /// One part of the default method's descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +17,8 @@ pub enum Block {
     Templates,
     /// [`BodyCurves`].
     Curves,
+    /// [`OverheadCurves`], for the windows of a stream.
+    Overhead,
     /// [`BoxTemplates`], for people of whom only a box is known.
     Boxes,
     /// [`JointDescriptor`] without its values for a pair, for people with skeletons.
@@ -24,14 +28,15 @@ pub enum Block {
 }
 
 impl Block {
-    pub(super) const ALL: [Self; 5] =
-        [Self::Templates, Self::Curves, Self::Boxes, Self::Joints, Self::Pair];
+    pub(super) const ALL: [Self; 6] =
+        [Self::Templates, Self::Curves, Self::Overhead, Self::Boxes, Self::Joints, Self::Pair];
 
     /// Its name and its revision in a model file. A change to what a block computes is a new block.
     pub(super) const fn stored_name(self) -> &'static str {
         match self {
             Self::Templates => "templates/1",
             Self::Curves => "curves/1",
+            Self::Overhead => "overhead/1",
             Self::Boxes => "boxes/1",
             Self::Joints => "joints/1",
             Self::Pair => "pair/1",
@@ -43,6 +48,7 @@ impl Block {
         match self {
             Self::Templates => MotionTemplates::LENGTH,
             Self::Curves => BodyCurves::LENGTH,
+            Self::Overhead => OverheadCurves::LENGTH,
             Self::Boxes => BoxTemplates::LENGTH,
             Self::Joints => JointDescriptor::PAIR.start,
             Self::Pair => JointDescriptor::LENGTH,
@@ -53,7 +59,7 @@ impl Block {
     pub(super) fn mirror_partners(self) -> Option<Vec<usize>> {
         match self {
             Self::Templates => Some(MotionTemplates::mirror_partners()),
-            Self::Curves => None,
+            Self::Curves | Self::Overhead => None,
             Self::Boxes => Some(BoxTemplates::mirror_partners()),
             Self::Joints | Self::Pair => {
                 Some(JointDescriptor::mirror_partners()[..self.length()].into())
@@ -62,12 +68,22 @@ impl Block {
     }
 
     /// Its weight beside the others before held-out samples have had their say.
-    pub(super) const fn prior_weight(self) -> f32 {
+    pub(super) const fn prior_weight(self, extent: Extent) -> f32 {
         match self {
             Self::Templates | Self::Boxes => 1.0,
-            Self::Curves => 0.3,
+            // A window is brief, so its curves line up with others; a clip's actions come at any time.
+            Self::Curves if matches!(extent, Extent::Windows) => 1.0,
+            Self::Curves => 0.2,
+            // It holds only for cameras that are mounted alike, so it has to earn its weight.
+            Self::Overhead => 0.04,
             Self::Joints | Self::Pair => 1.5,
         }
+    }
+
+    /// Whether it is a few coarse numbers. Those vary little with the scene, but different actions
+    /// share them, so they say nothing of whether an action was trained.
+    pub(super) const fn is_coarse(self) -> bool {
+        matches!(self, Self::Curves | Self::Overhead)
     }
 
     /// The share of the training samples that must have it. Where few have a partner, those are
@@ -120,7 +136,7 @@ impl Descriptor for BlockDescriptor {
         let reads_box = self.blocks.contains(&Block::Boxes) && sighting.silhouette.is_box();
         let pixels = if reads_box { BoxTemplates.observe(sighting) } else { None };
         BlockFeatures {
-            body: BodyState::from(&glimpse),
+            body: BodyState::new(&glimpse, sighting.scene),
             glimpse,
             pixels,
             joints: JointFrame::of(skeletons),
@@ -136,14 +152,14 @@ impl Descriptor for BlockDescriptor {
         let joints =
             || JointDescriptor.describe(&Vec::from_iter(frames().map(|f| f.map(|f| f.joints))));
         let joints = mostly(|_| true, 3).then(joints).flatten();
+        let bodies = Vec::from_iter(frames().map(|f| f.map(|f| f.body)));
         let describe = |&block: &Block| {
             let values = match block {
                 Block::Templates => MotionTemplates::describe_borrowed(&Vec::from_iter(
                     frames().map(|f| f.map(|f| &f.glimpse)),
                 )),
-                Block::Curves => {
-                    BodyCurves.describe(&Vec::from_iter(frames().map(|f| f.map(|f| f.body))))
-                }
+                Block::Curves => BodyCurves.describe(&bodies),
+                Block::Overhead => OverheadCurves.describe(&bodies),
                 Block::Joints => joints.as_ref().map(|values| values[..block.length()].into()),
                 Block::Pair => joints.clone().filter(|_| mostly(JointFrame::has_partner, 2)),
                 Block::Boxes => {

@@ -3,19 +3,23 @@
 use ndarray::{Array2, ArrayView2, Axis, aview1};
 use rayon::prelude::*;
 use sagoma_learn::{Fold, Response, Ridge, RidgeParams};
-use sagoma_represent::MotionTemplates;
+use sagoma_represent::{BodyCurves, MotionTemplates};
 
 use super::{Block, Blocks};
 use crate::Error;
 use crate::corpus::distinct;
-use crate::method::{HELD_OUT_FOLDS, Lesson};
+use crate::method::{Extent, HELD_OUT_FOLDS, Lesson};
+
+/// The curves of each window are also learnt with their displacements scaled by these, as another
+/// viewpoint or tempo would show them.
+const AMPLITUDES: [f32; 2] = [0.6, 1.4];
 
 pub(super) struct Task {
     length: usize,
     cells: Vec<f32>,
     labels: Vec<usize>,
     groups: Vec<usize>,
-    /// For each row, its sample's index in the lesson; mirrored copies at the end have none.
+    /// For each row, its sample's index in the lesson; the altered copies at the end have none.
     origins: Vec<usize>,
 }
 
@@ -43,6 +47,16 @@ impl Task {
             let Some(values) = sample.get(block) else { continue };
             task.push(values.iter().copied(), lesson.labels[index], lesson.groups[index]);
             task.origins.push(index);
+        }
+        let amplifies = block == Block::Curves && lesson.extent == Extent::Windows;
+        for factor in AMPLITUDES.into_iter().filter(|_| amplifies) {
+            for index in task.origins.clone() {
+                let values = BodyCurves::amplified(
+                    lesson.samples[index].get(block).unwrap_or_default(),
+                    factor,
+                );
+                task.push(values, lesson.labels[index], lesson.groups[index]);
+            }
         }
         task
     }
