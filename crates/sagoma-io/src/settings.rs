@@ -28,13 +28,24 @@ pub struct ReadSettings {
     /// ffmpeg's method of hardware decoding, such as `vaapi`, `cuda` or `videotoolbox`. `auto`
     /// takes any that works, and otherwise decodes in software.
     pub hwaccel: Option<String>,
+    /// Lets a file of 720p or more leave out the frames that no other depends on, which saves some
+    /// 40% of decoding, for as long as this many frames a second remain.
+    pub thin_to_fps: Option<f64>,
 }
 
 impl Default for ReadSettings {
     fn default() -> Self {
         // 270 lines leave a distant person enough pixels for limbs. They are a quarter of 1080,
         // which ffmpeg scales in half the time that it takes for 288.
-        Self { fps: 25.0, start: None, end: None, working_size: 270, threads: 0, hwaccel: None }
+        Self {
+            fps: 25.0,
+            start: None,
+            end: None,
+            working_size: 270,
+            threads: 0,
+            hwaccel: None,
+            thin_to_fps: None,
+        }
     }
 }
 

@@ -48,6 +48,10 @@ impl Member {
         self.track.encoding == other.track.encoding
     }
 
+    pub(super) fn pixels(&self) -> usize {
+        self.track.pixels
+    }
+
     /// The memory that its frames take at their stored size.
     pub(crate) fn bytes(&self) -> usize {
         self.track.frames.saturating_mul(3 * self.track.pixels)

@@ -23,7 +23,20 @@ use crate::{Error, ReadSettings};
 const INDEXED_SEEKS: &[f64] = &[0.0, 12.0];
 const UNINDEXED_SEEKS: &[f64] = &[12.0, 120.0];
 
-pub(super) fn open(path: &Path, format: Format, settings: &ReadSettings) -> Result<Video, Error> {
+/// The frames to decode.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Selection {
+    All,
+    /// Those that others depend on.
+    References,
+}
+
+pub(super) fn open(
+    path: &Path,
+    format: Format,
+    settings: &ReadSettings,
+    selection: Selection,
+) -> Result<Video, Error> {
     let unreadable = |cause| Error::read(path, cause);
     let file = File::open(path).map_err(unreadable)?;
     let bytes = file.metadata().map_err(unreadable)?.len();
@@ -33,6 +46,9 @@ pub(super) fn open(path: &Path, format: Format, settings: &ReadSettings) -> Resu
         let mut input = Input { stream, ..Input::file(path, format, settings)? };
         if let Some(seek) = seek {
             input = input.with(&["-noaccurate_seek", "-ss", &format!("{seek:.6}")]);
+        }
+        if selection == Selection::References {
+            input = input.with(&["-skip_frame", "noref"]);
         }
         let dialect = input.dialect;
         let mut video = Video::spawn(path, input, settings)?;

@@ -20,9 +20,9 @@ use crate::ffmpeg::{self, Dialect, Killer, Process};
 use crate::geometry::scale_options;
 use crate::{Error, ReadSettings};
 
-/// Footage with a glitch is still of use, so a decoding error counts as a cut only this near the
-/// end. Reordering can bring so many good frames out after the one that was cut.
-const TAIL_FRAMES: usize = 4;
+/// A file of its stated length may end in a glitch, which gives up to this many errors. More mean
+/// that its end is missing all the same, as in an unfinished download.
+const GLITCH_ERRORS: usize = 16;
 /// The first bytes of a pipe that are kept to find its stated length: the index of hours of MP4.
 const KEPT_BYTES: usize = 4 << 20;
 
@@ -93,15 +93,14 @@ impl Frames {
         if let Some(Ok(end)) = self.piped.take().map(|piped| piped.try_recv()) {
             self.end = end?;
         }
-        let broken_tail = self.log.since_error.is_some_and(|records| records <= 2 * TAIL_FRAMES);
+        let excused = if self.end == End::Whole { GLITCH_ERRORS } else { 0 };
+        let broken_tail = self.log.recent_errors > excused;
         match &self.log.first_error {
             Some(message) if !status.success() || !self.log.has_frames => {
                 Err(Error::decode(&self.path, explain(message)))
             }
             _ if !status.success() => Err(Error::decode(&self.path, format!("ffmpeg: {status}"))),
-            _ if broken_tail && self.end == End::Unstated => {
-                Err(Error::truncated(&self.path, "its last frame is broken"))
-            }
+            _ if broken_tail => Err(Error::truncated(&self.path, "its end cannot be decoded")),
             _ => Ok(()),
         }
     }

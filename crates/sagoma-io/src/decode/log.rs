@@ -14,6 +14,10 @@ use crate::geometry::Geometry;
 /// The key under which the concat demuxer gives the microseconds that its input lasts.
 pub(super) const CONCAT_DURATION: &str = "lavf.concatdec.duration";
 
+/// Footage with a glitch is still of use, so an error is forgotten after this many records, two for
+/// each frame. Reordering can bring four good frames out after the one that was cut.
+const RECOVERY: usize = 8;
+
 /// What `showinfo` says of a frame.
 pub(super) struct Record {
     /// The timestamp, in units of the time base.
@@ -36,8 +40,9 @@ pub(super) struct Log {
     pub(super) mjpeg: bool,
     pub(super) has_frames: bool,
     pub(super) first_error: Option<String>,
-    /// Records since the latest error, if one came after the first frame.
-    pub(super) since_error: Option<usize>,
+    /// Errors after the first frame that no run of good frames has followed.
+    pub(super) recent_errors: usize,
+    records_since_error: usize,
 }
 
 impl Log {
@@ -47,7 +52,10 @@ impl Log {
         if self.time_base.is_some()
             && let Some(record) = record(&text)
         {
-            self.since_error.iter_mut().for_each(|records| *records += 1);
+            self.records_since_error += 1;
+            if self.records_since_error > RECOVERY {
+                self.recent_errors = 0;
+            }
             self.has_frames = true;
             return Some(record);
         }
@@ -67,7 +75,8 @@ impl Log {
             self.mjpeg |= text.contains(": Video: mjpeg");
         } else if level == Level::Error && !(self.has_frames && component.ends_with("rawvideo")) {
             // The muxer of our own output objects to faulty timestamps, which it does not store.
-            self.since_error = self.has_frames.then_some(0);
+            self.recent_errors += usize::from(self.has_frames);
+            self.records_since_error = 0;
             self.first_error.get_or_insert(text);
         }
         None

@@ -22,6 +22,7 @@ mod length;
 mod levels;
 mod log;
 mod mp4;
+mod thinned;
 mod transport;
 mod video;
 mod y4m;
@@ -31,10 +32,12 @@ use std::path::Path;
 
 pub(crate) use self::batch::{Buffered, Member, decode as decode_batch};
 pub(crate) use self::decoder::{Decoded, Decoder};
+use self::file::Selection;
 pub(crate) use self::format::{Format, read_head};
 use self::gif::Gif;
 use self::images::Images;
 pub(crate) use self::input::{Input, Timing};
+use self::thinned::Thinned;
 pub(crate) use self::video::Video;
 pub(crate) use self::y4m::Y4m;
 use crate::{Error, ReadSettings, listing};
@@ -49,6 +52,9 @@ pub(crate) fn open(path: &Path, settings: &ReadSettings) -> Result<Box<dyn Decod
         Format::Gif => Box::new(Gif::open(path, &head, settings.fps)?),
         Format::Y4m => Box::new(Y4m::open(path, settings)?),
         _ if listing::is_image(path) => Box::new(Images::new(vec![path.into()], settings)),
-        format => Box::new(file::open(path, format, settings)?),
+        format if Thinned::suits(path, format, settings) => {
+            Box::new(Thinned::open(path, format, settings)?)
+        }
+        format => Box::new(file::open(path, format, settings, Selection::All)?),
     })
 }

@@ -118,7 +118,8 @@ pub(super) fn scrub(text: &str, address: &str, shown: &str) -> String {
         word if secret(word) => piece.replace(word, HIDDEN),
         _ => piece.into(),
     };
-    text.replace(address, shown).split_inclusive(gap).map(hide).collect()
+    let text = if address.is_empty() { text.into() } else { text.replace(address, shown) };
+    text.split_inclusive(gap).map(hide).collect()
 }
 
 #[cfg(test)]

@@ -100,13 +100,14 @@ impl Feed {
     fn stay_connected(&mut self) -> Result<(), Error> {
         let (camera, mut lost) = (self.camera, false);
         loop {
-            let offline = |cause| Error::Offline { name: self.source.to_string(), cause };
-            let address = match &self.source {
-                Source::Url(template) => address::expand(template).map_err(offline)?,
-                _ => String::new(),
+            let expanded = match &self.source {
+                Source::Url(template) => address::expand(template),
+                _ => Ok(String::new()),
             };
+            let address = expanded.clone().unwrap_or_default();
             let (mut kind, begun) = (Kind::Live, Instant::now());
-            let result = self.connect(&address).and_then(|(clip, found)| {
+            let expanded = expanded.map_err(|cause| Error::decode(&self.name, cause));
+            let result = expanded.and_then(|_| self.connect(&address)).and_then(|(clip, found)| {
                 if std::mem::take(&mut lost) {
                     drop(self.tell(Arrival::Restored { camera }));
                 }

@@ -144,6 +144,41 @@ fn fps_serves_the_streams_that_state_no_rate() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
+fn large_video_is_thinned_only_while_enough_frames_remain() {
+    let folder = tempdir().unwrap();
+    let encode = |size, pyramid, name| {
+        let pattern = format!("bframes=3:b-adapt=0:b-pyramid={pyramid}");
+        format!("-s {size} -pix_fmt yuv420p -preset superfast -x264-params {pattern} {name}")
+    };
+    let outputs = [
+        encode("1280x720", "normal", "half.mp4"),
+        encode("1280x720", "none", "quarter.mkv"),
+        encode("64x48", "normal", "small.mkv"),
+    ];
+    ffmpeg(folder.path(), &format!("-f lavfi -i testsrc=64x48:d=0.36 {}", outputs.join(" ")));
+    for (name, step) in [("half.mp4", 2), ("quarter.mkv", 1), ("small.mkv", 1)] {
+        let path = folder.path().join(name);
+        let thinned = play(&path, ReadSettings { thin_to_fps: Some(11.5), ..Default::default() });
+        let whole = play(&path, ReadSettings::default()).unwrap();
+        assert!(thinned.unwrap() == Vec::from_iter(whole.into_iter().step_by(step)), "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn an_unfinished_download_of_the_right_length_is_an_error() {
+    let folder = with_source(20);
+    ffmpeg(folder.path(), "-i in.mp4 -c copy -movflags faststart a.mp4");
+    let path = folder.path().join("a.mp4");
+    let mut bytes = fs::read(&path).unwrap();
+    let received = bytes.len() * 2 / 3;
+    bytes[received..].fill(0);
+    fs::write(&path, bytes).unwrap();
+    assert!(refusal(&path).contains("truncated"));
+}
+
+#[test]
 fn y4m_is_timed_by_fps_if_it_has_no_rate_and_is_sought_with_any_headers() {
     let folder = tempdir().unwrap();
     let path = folder.path().join("a.y4m");
