@@ -94,9 +94,9 @@ impl Frames {
             self.end = end?;
         }
         let excused = if self.end == End::Whole { GLITCH_ERRORS } else { 0 };
-        let broken_tail = self.log.recent_errors > excused;
+        let broken_tail = self.log.errors_at_end() > excused;
         match &self.log.first_error {
-            Some(message) if !status.success() || !self.log.has_frames => {
+            Some(message) if !status.success() || self.log.records == 0 => {
                 Err(Error::decode(&self.path, explain(message)))
             }
             _ if !status.success() => Err(Error::decode(&self.path, format!("ffmpeg: {status}"))),

@@ -4,6 +4,7 @@
 //! and the duration from the summary of the input. Neither has changed from 4.4 to 9. Messages
 //! count only by their level: their words are passed on to the user, and decide nothing.
 
+use std::collections::HashMap;
 use std::str::FromStr;
 
 use sagoma_core::Size;
@@ -14,9 +15,13 @@ use crate::geometry::Geometry;
 /// The key under which the concat demuxer gives the microseconds that its input lasts.
 pub(super) const CONCAT_DURATION: &str = "lavf.concatdec.duration";
 
-/// Footage with a glitch is still of use, so an error is forgotten after this many records, two for
-/// each frame. Reordering can bring four good frames out after the one that was cut.
-const RECOVERY: usize = 8;
+/// Footage with a glitch is still of use, so only errors within this many records of the end count,
+/// two for each frame. Reordering can bring four good frames out after the one that was cut.
+const TAIL: usize = 8;
+/// Threads report an error up to this many records before the frames around it come out.
+const READ_AHEAD: usize = 64;
+/// The most kinds of error that are told apart.
+const KINDS: usize = 256;
 
 /// What `showinfo` says of a frame.
 pub(super) struct Record {
@@ -38,11 +43,11 @@ pub(super) struct Log {
     pub(super) duration: Option<f64>,
     /// Whether a stream of the input is Motion JPEG.
     pub(super) mjpeg: bool,
-    pub(super) has_frames: bool,
+    pub(super) records: usize,
     pub(super) first_error: Option<String>,
-    /// Errors after the first frame that no run of good frames has followed.
-    pub(super) recent_errors: usize,
-    records_since_error: usize,
+    /// For each error, without its numbers: the records before its first and its last time, and
+    /// how often it came.
+    errors: HashMap<String, (usize, usize, usize)>,
 }
 
 impl Log {
@@ -52,11 +57,7 @@ impl Log {
         if self.time_base.is_some()
             && let Some(record) = record(&text)
         {
-            self.records_since_error += 1;
-            if self.records_since_error > RECOVERY {
-                self.recent_errors = 0;
-            }
-            self.has_frames = true;
+            self.records += 1;
             return Some(record);
         }
         if text.contains("config in time_base:") && self.time_base.is_none() {
@@ -73,13 +74,24 @@ impl Log {
             self.start = field(&text, "start:").and_then(|start| start.parse().ok());
         } else if level == Level::Info {
             self.mjpeg |= text.contains(": Video: mjpeg");
-        } else if level == Level::Error && !(self.has_frames && component.ends_with("rawvideo")) {
+        } else if level == Level::Error && !(self.records > 0 && component.ends_with("rawvideo")) {
             // The muxer of our own output objects to faulty timestamps, which it does not store.
-            self.recent_errors += usize::from(self.has_frames);
-            self.records_since_error = 0;
+            if self.errors.len() < KINDS {
+                let kind = text.replace(|c: char| c.is_ascii_digit() || c == '-', "");
+                let (_, last, count) = self.errors.entry(kind).or_insert((self.records, 0, 0));
+                (*last, *count) = (self.records, *count + 1);
+            }
             self.first_error.get_or_insert(text);
         }
         None
+    }
+
+    /// The errors of kinds that only the last frames brought. Some cameras cause a harmless one
+    /// with every frame.
+    pub(super) fn errors_at_end(&self) -> usize {
+        let is_new = |first| first > 0 && first + READ_AHEAD >= self.records;
+        let late = self.errors.values().filter(|e| is_new(e.0) && e.1 + TAIL >= self.records);
+        late.map(|(.., count)| count).sum()
     }
 
     /// Nanoseconds from `origin` seconds to a timestamp. The origin is rounded to a tick, as
@@ -116,6 +128,21 @@ fn pair<T: FromStr>(text: &str, key: &str, separator: char) -> Option<(T, T)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_error_that_every_frame_brings_is_no_broken_end() {
+        let mut log = Log::default();
+        let mut note = |level, text: &str| {
+            log.note(Line { level, component: "mjpeg".into(), text: text.into() });
+            log.errors_at_end()
+        };
+        note(Level::Info, "config in time_base: 1/25, frame_rate: 25/1");
+        for _ in 0..20 {
+            assert_eq!(note(Level::Error, "unable to decode APP fields"), 0);
+            note(Level::Info, "n: 0 pts: 0 pts_time:0 fmt:gray s:2x2");
+        }
+        assert_eq!(note(Level::Error, "overread 8"), 1);
+    }
 
     #[test]
     fn a_record_is_found_amid_the_messages_of_other_threads() {
