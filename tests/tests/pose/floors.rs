@@ -3,11 +3,14 @@
 //! The tests in `long` take minutes each, so `.ci/run` skips them.
 
 use sagoma::io::{Dataset, ReadSettings};
-use sagoma::{Corpus, Evaluation, Foresight, Model, PoseOptions, Protocol, Settings, Tally, Trainer};
+use sagoma::{
+    Corpus, Evaluation, Foresight, Model, PoseOptions, Protocol, Settings, Tally, Trainer,
+};
 use sagoma_tests::real_data;
 
 fn corpus(name: &str) -> Corpus {
-    let reading = ReadSettings { working_size: PoseOptions::WORKING_SIZE, threads: 1, ..Default::default() };
+    let reading =
+        ReadSettings { working_size: PoseOptions::WORKING_SIZE, threads: 1, ..Default::default() };
     Corpus::from_dataset(&Dataset::open(real_data(name)).unwrap(), &reading)
 }
 
@@ -29,15 +32,17 @@ fn at_least(what: &str, Tally { correct, total }: Tally, floor: f64) {
 #[test]
 #[ignore = "needs the pose networks and SAGOMA_DATA"]
 fn weizmann_is_no_worse_than_by_silhouettes() {
-    let [without, with] = [Settings::default(), with_pose(Settings::default())]
-        .map(|settings| evaluate(settings, "weizmann-videos", Protocol::LeaveOneSubjectOut).single_view());
+    let [without, with] = [Settings::default(), with_pose(Settings::default())].map(|settings| {
+        evaluate(settings, "weizmann-videos", Protocol::LeaveOneSubjectOut).single_view()
+    });
     at_least("weizmann-videos", with, without.accuracy() - 0.02);
 }
 
 #[test]
 #[ignore = "needs the pose networks and SAGOMA_DATA"]
 fn a_saved_model_goes_on_using_the_networks() {
-    let chosen = corpus("weizmann-videos").filtered(|clip| ["walk", "jump"].contains(&&*clip.action));
+    let chosen =
+        corpus("weizmann-videos").filtered(|clip| ["walk", "jump"].contains(&&*clip.action));
     let (model, _) = Trainer::new(with_pose(Settings::default())).train(&chosen).unwrap();
     let file = tempfile::tempdir().unwrap();
     model.save(file.path().join("model.sagoma")).unwrap();
@@ -76,7 +81,8 @@ mod long {
     #[test]
     #[ignore = "needs the pose networks and SAGOMA_DATA"]
     fn exercises() {
-        let left_out = evaluate(with_pose(Settings::default()), "ucf-exercises", Protocol::LeaveOneSubjectOut);
+        let left_out =
+            evaluate(with_pose(Settings::default()), "ucf-exercises", Protocol::LeaveOneSubjectOut);
         at_least("ucf-exercises", left_out.single_view(), 117.0 / 129.0);
     }
 
@@ -90,7 +96,11 @@ mod long {
     #[test]
     #[ignore = "needs the pose networks and SAGOMA_DATA"]
     fn interactions() {
-        let left_out = evaluate(with_pose(Settings::default()), "ut-interaction", Protocol::LeaveOneSubjectOut);
+        let left_out = evaluate(
+            with_pose(Settings::default()),
+            "ut-interaction",
+            Protocol::LeaveOneSubjectOut,
+        );
         at_least("ut-interaction", left_out.single_view(), 56.0 / 60.0);
     }
 
@@ -99,22 +109,34 @@ mod long {
     fn som_on_the_masks_of_crops() {
         let mut settings = with_pose(Settings::new(MethodName::Som));
         settings.vision.input = Input::Crops;
-        at_least("ixmas, fused", evaluate(settings, "ixmas", Protocol::LeaveOneSubjectOut).accuracy(), 0.85);
+        at_least(
+            "ixmas, fused",
+            evaluate(settings, "ixmas", Protocol::LeaveOneSubjectOut).accuracy(),
+            0.85,
+        );
     }
 
     #[test]
     #[ignore = "needs the pose networks and SAGOMA_DATA"]
     fn falls_in_new_rooms() {
-        let (model, _) = Trainer::new(with_pose(Settings::default())).train(&corpus("urfall")).unwrap();
+        let (model, _) =
+            Trainer::new(with_pose(Settings::default())).train(&corpus("urfall")).unwrap();
         let mut false_alarms = 0;
         for (name, total, floor) in [("gmdcsa", 14, 12.0), ("mpfdd", 13, 10.0)] {
             let mut correct = 0;
             for clip in corpus(name).examples {
                 let (mut watcher, mut events) = (model.watcher(1).unwrap(), Vec::new());
-                clip.footage.play(&mut |frame, time| watcher.push(frame, time).map(|new| events.extend(new))).unwrap();
-                events.retain(|event| event.phase == Phase::Start && event.action.as_deref() == Some("fall"));
+                clip.footage
+                    .play(&mut |frame, time| {
+                        watcher.push(frame, time).map(|new| events.extend(new))
+                    })
+                    .unwrap();
+                events.retain(|event| {
+                    event.phase == Phase::Start && event.action.as_deref() == Some("fall")
+                });
                 // The names of MPFDD's clips say how many people fall.
-                let falls = usize::from(clip.action == "fall") + usize::from(clip.footage.name().contains("-F2-"));
+                let falls = usize::from(clip.action == "fall")
+                    + usize::from(clip.footage.name().contains("-F2-"));
                 correct += events.len().min(falls);
                 false_alarms += events.len().saturating_sub(falls);
             }

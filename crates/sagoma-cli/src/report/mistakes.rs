@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use sagoma::core::Silhouette;
+use sagoma::core::{Silhouette, Skeleton};
 use sagoma::io::{Colour, Entry, Overlay, png};
 use sagoma::{
     Corpus, Error, Evaluation, Footage, Frame, FrameBuf, PixelFormat, Rect, Size, Vision,
@@ -57,9 +57,9 @@ pub(crate) fn mistakes<'a>(
 
 fn strip(footage: &dyn Footage, vision: &Vision) -> Result<Vec<Vec<u8>>, Error> {
     let (mut kept, mut stride, mut seen) = (Vec::new(), 1, 0);
-    vision.actor(footage, |frame, _, actor| {
+    vision.actor_with_joints(footage, |frame, _, actor, skeletons| {
         if seen % stride == 0 {
-            kept.push(thumbnail(frame, actor));
+            kept.push(thumbnail(frame, actor, skeletons));
         }
         seen += 1;
         // Halve a long clip's pictures, and take half as many from here on.
@@ -72,11 +72,12 @@ fn strip(footage: &dyn Footage, vision: &Vision) -> Result<Vec<Vec<u8>>, Error> 
     Ok(spread.filter_map(|picture| png(&picture.view())).collect())
 }
 
-/// The square around the actor, with their pixels tinted.
-fn thumbnail(frame: &Frame<'_>, actor: &Silhouette) -> FrameBuf {
+/// The square around the actor, with their pixels tinted and their skeletons.
+fn thumbnail(frame: &Frame<'_>, actor: &Silhouette, skeletons: &[Skeleton]) -> FrameBuf {
     let mut overlay = Overlay::default();
     overlay.begin(frame);
     overlay.tint(actor.runs().iter().copied(), Colour::nth(1));
+    skeletons.iter().for_each(|joints| overlay.skeleton(joints, Colour::WHITE));
     let (bounds, whole) = (actor.bounds(), Rect::from(frame.size()));
     let step = 1.2 * bounds.width.max(bounds.height) as f32 / SIDE as f32;
     let source = |centre: f32, at: usize| {

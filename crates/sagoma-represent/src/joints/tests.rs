@@ -60,7 +60,8 @@ proptest! {
         let from = |rate, of: &dyn Fn(f64) -> Skeleton| distance(&plain, &describe(rate, |t| vec![of(t)]).unwrap());
         let placed = |Point { x, y }| Point { x: zoom * x + shift, y: zoom * y - shift };
         prop_assert!(from(30, &|t| moved(at(t), placed)) < 1e-4);
-        prop_assert!(from(30, &|t| if (t * 7.0) as u32 % 2 == 0 { swapped(at(t)) } else { at(t) }) < 1e-3);
+        let swapping = |t: f64| if (t * 3.5).fract() < 0.5 { swapped(at(t)) } else { at(t) };
+        prop_assert!(from(30, &swapping) < 1e-3);
         let unlike = from(30, &|t| figure(&other, t, has_depth));
         prop_assert!(from(12, &at) < 0.02 * unlike);
         prop_assert!(from(30, &|t| at((t * 10.0 + 1e-6).floor() / 10.0)) < 0.05 * unlike);
