@@ -89,7 +89,8 @@ mod long {
     #[test]
     #[ignore = "needs the pose networks and SAGOMA_DATA"]
     fn exercises_from_one_subject() {
-        let alone = evaluate(with_pose(Settings::default()), "ucf-exercises", Protocol::OneSubject);
+        let alone =
+            evaluate(with_pose(Settings::default()), "ucf-exercises", Protocol::FewSubjects(1));
         at_least("ucf-exercises, one subject", alone.single_view(), 0.6);
     }
 
