@@ -213,7 +213,8 @@ impl PersonFinder {
         }
 
         if self.vision.pose.enabled && self.input() != Input::Masks {
-            self.pose()?.add_joints(frame, time, &mut people)?;
+            let shapes = self.shapes;
+            self.pose()?.add_joints(frame, time, &mut people, shapes)?;
         }
 
         // The background is learnt while nobody is in view too.

@@ -89,6 +89,7 @@ impl PoseFinder {
         _: &Frame<'_>,
         _: Timestamp,
         _: &mut [Detection],
+        _: super::Shapes,
     ) -> Result<(), Error> {
         match *self {}
     }

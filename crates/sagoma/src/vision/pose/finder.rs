@@ -8,6 +8,7 @@ use sagoma_pose::{Detail, Pose, PoseEstimator, PoseSettings, PoseTracker, Region
 
 use super::PoseOptions;
 use super::identities::Identities;
+use crate::vision::Shapes;
 use crate::{Error, Vision};
 
 /// The network cannot judge an upright figure shorter than this many pixels…
@@ -96,14 +97,18 @@ impl PoseFinder {
         Ok(self.identities.update(time, posed, blobs, counts))
     }
 
-    /// Gives joints and a mask to those of another tracker's people who lack them.
+    /// Gives joints to those of another tracker's people who lack them. They get masks too, unless
+    /// the recogniser reads their whole boxes.
     pub(in crate::vision) fn add_joints(
         &mut self,
         frame: &Frame<'_>,
         time: Timestamp,
         people: &mut [Detection],
+        shapes: Shapes,
     ) -> Result<(), Error> {
-        let (settings, mut earlier) = (settings(&self.options), std::mem::take(&mut self.in_boxes));
+        let masks = self.options.masks && shapes == Shapes::Silhouettes;
+        let settings = settings(&PoseOptions { masks, ..self.options });
+        let mut earlier = std::mem::take(&mut self.in_boxes);
         let lacking = people.iter_mut().filter(|person| person.skeletons.is_empty());
         for person in lacking.take(settings.most_people) {
             let latest = match earlier.remove(&person.id) {
