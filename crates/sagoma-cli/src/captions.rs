@@ -89,6 +89,9 @@ impl Captions {
         };
         let styled: Vec<_> = people.iter().map(style).collect();
         self.canvas.begin(&frame.view());
+        for skeleton in people.iter().flat_map(|person| &person.skeletons) {
+            self.canvas.skeleton(skeleton, Colour::WHITE);
+        }
         styled.iter().for_each(|&(bounds, colour, _)| self.canvas.outline(bounds, colour));
         for (bounds, colour, label) in styled {
             label.inspect(|label| self.canvas.label(bounds, label, colour));

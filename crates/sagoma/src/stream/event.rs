@@ -1,6 +1,6 @@
 //! What a watcher reports.
 
-use sagoma_core::Rect;
+use sagoma_core::{Rect, Skeleton};
 use serde::{Deserialize, Serialize};
 
 /// Whether an [`Event`] opens or closes an action.
@@ -47,4 +47,7 @@ pub struct Person {
     pub bounds: Rect,
     /// The start of the action that they are in, if any, with its confidence and repetitions so far.
     pub doing: Option<Event>,
+    /// Their joints, where those are known. They are not serialised.
+    #[serde(skip)]
+    pub skeletons: Vec<Skeleton>,
 }

@@ -130,7 +130,7 @@ impl SceneWatcher {
         let series = self.series.iter().find(|series| series.members.contains(&(camera, seen.id)));
         let track = series.map(|series| series.track).or((self.cameras == 1).then_some(seen.id))?;
         let doing = series.and_then(|series| series.doing(&self.model));
-        Some(Person { track, bounds: seen.bounds, doing })
+        Some(Person { track, bounds: seen.bounds, doing, skeletons: seen.skeletons.clone() })
     }
 
     fn check(&self, camera: usize) -> Result<(), Error> {
