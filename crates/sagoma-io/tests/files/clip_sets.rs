@@ -73,8 +73,8 @@ fn short_clips_share_a_process_and_stay_the_same() {
 
     // Once the first has been read, its neighbours need their files no more.
     let set = ClipSet::new(clips);
-    for index in 0..4 {
-        assert!(play(set.open(index)) == expected[index], "clip {index}");
+    for (index, expected) in expected.iter().enumerate().take(4) {
+        assert!(play(set.open(index)) == *expected, "clip {index}");
         fs::remove_file(path(index + 1)).unwrap();
     }
 }
