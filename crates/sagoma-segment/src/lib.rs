@@ -46,6 +46,7 @@ mod mixture;
 mod morphology;
 mod region;
 mod resize;
+mod rows;
 mod sampler;
 mod scene;
 mod score;

@@ -62,19 +62,31 @@ impl Morphology {
     fn spread(&mut self, mask: &mut Mask, radius: usize, blank: u64) {
         self.fit(mask);
         let radius = radius.min(self.size.width.max(self.size.height));
+        // Only the rows within reach of a set pixel can change, or in erosion those that have one. The
+        // clear row beyond those stands for all the others.
+        let (length, words) = (mask.words_per_row(), mask.words_mut());
+        let is_set = |word: &u64| *word != 0;
+        let (Some(first), Some(last)) =
+            (words.iter().position(is_set), words.iter().rposition(is_set))
+        else {
+            return;
+        };
+        let margin = if blank == 0 { radius } else { 1 };
+        let end = words.len().min((last / length + 1 + margin) * length);
+        let words = &mut words[(first / length).saturating_sub(margin) * length..end];
         let mut reached = 0;
-        while reached < radius && self.size.area() > 0 {
+        while reached < radius {
             let step = (reached + 1).min(radius - reached).min(WORD - 1);
-            dispatch!(self.instructions.level(), simd => self.stride(simd, mask, step, blank));
+            dispatch!(self.instructions.level(), simd => self.stride(simd, words, step, blank));
             reached += step;
         }
     }
 
     /// Spreads each pixel to the eight places that are `step` away.
     #[simd]
-    fn stride<S: Simd>(&mut self, _: S, mask: &mut Mask, step: usize, blank: u64) {
-        let (count, down) = (mask.words().len(), step * mask.words_per_row());
-        let (words, inside) = (mask.words_mut(), &self.inside[..count]);
+    fn stride<S: Simd>(&mut self, _: S, words: &mut [u64], step: usize, blank: u64) {
+        let (count, down) = (words.len(), step * self.size.width.div_ceil(WORD));
+        let inside = &self.inside[..count];
         let (joined, widened) = (&self.joined[..=count], &mut self.widened[..count]);
         let guarded = &mut self.guarded[..count + 2];
         for i in 0..count {

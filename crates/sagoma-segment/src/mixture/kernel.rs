@@ -45,7 +45,7 @@ fn scaled<S: Simd>(value: Vector<S>, rate: Vector<S>, rule: &Rule) -> Vector<S> 
         whole[lane] = ((i32::from(value[lane]) * i32::from(rate[lane])) >> 16) as i16;
     }
     let fraction: u16x32<S> = (value * rate).bitcast();
-    fraction.simd_gt(rule.dither).select(whole + 1, whole)
+    whole + fraction.saturating_sub(rule.dither).min(1).bitcast::<Vector<S>>()
 }
 
 /// One component of each pixel of a block.
@@ -77,7 +77,7 @@ impl<S: Simd, const C: usize> Gaussian<S, C> {
     }
 
     #[inline(always)]
-    fn surprise(mut self, sample: &Sample<S, C>, rule: &Rule) -> Vector<S> {
+    fn mismatch(mut self, sample: &Sample<S, C>, rule: &Rule) -> Vector<S> {
         self.variance = self.variance.max(rule.least_variance);
         let (distance, limit) = (self.distance(sample, 1, rule), self.limit(rule) >> 2);
         let mut points = Vector::splat(limit.simd, 0);
@@ -106,17 +106,21 @@ impl<S: Simd, const C: usize> Gaussian<S, C> {
         weight: Vector<S>,
         rule: &Rule,
     ) -> Self {
-        let (simd, before) = (weight.simd, self);
+        let simd = weight.simd;
         let mut rate = Vector::splat(simd, rule.rates[0]);
-        for (step, &faster) in WEIGHT_STEPS.into_iter().zip(&rule.rates[1..]) {
-            rate = weight.simd_lt(step).select(Vector::splat(simd, faster), rate);
+        if (matched & weight.simd_lt(WEIGHT_STEPS[0])).any_true() {
+            for (step, &faster) in WEIGHT_STEPS.into_iter().zip(&rule.rates[1..]) {
+                rate = weight.simd_lt(step).select(Vector::splat(simd, faster), rate);
+            }
         }
+        let rate = matched.select(rate, Vector::splat(simd, 0));
         for (mean, &sample) in self.mean.iter_mut().zip(sample) {
             *mean += scaled(sample - *mean, rate, rule);
         }
-        self.variance += scaled(distance - self.variance, rate, rule);
-        self.variance = self.variance.max(rule.least_variance).min(rule.most_variance);
-        self.or(matched, before)
+        let variance = self.variance + scaled(distance - self.variance, rate, rule);
+        self.variance = matched
+            .select(variance.max(rule.least_variance).min(rule.most_variance), self.variance);
+        self
     }
 }
 
@@ -186,14 +190,14 @@ impl Row<'_> {
     /// How badly `sample` fits the nearest background component, without learning: one point each
     /// for passing 1, 2 and 4 times the limit of the squared distance.
     #[inline(always)]
-    pub(crate) fn surprise<S: Simd, const C: usize>(
+    pub(crate) fn mismatch<S: Simd, const C: usize>(
         &self,
         block: usize,
         sample: &Sample<S, C>,
         rule: &Rule,
     ) -> Vector<S> {
         let simd = sample[0].simd;
-        let mut least = self.gaussian(simd, block).surprise(sample, rule);
+        let mut least = self.gaussian(simd, block).mismatch(sample, rule);
         for component in 1..self.depths[block].into() {
             if least.simd_eq(0).all_true() {
                 break;
@@ -202,7 +206,7 @@ impl Row<'_> {
             let weight = self.weights[slot].load(simd);
             let counts = weight.simd_gt(0) & self.is_background(block, weight, rule);
             least =
-                counts.select(least.min(self.gaussian(simd, slot).surprise(sample, rule)), least);
+                counts.select(least.min(self.gaussian(simd, slot).mismatch(sample, rule)), least);
         }
         least
     }
@@ -221,7 +225,9 @@ impl Row<'_> {
         let distance = first.distance(sample, 0, rule);
         let matched = distance.simd_le(first.limit(rule));
         let weight = self.weights[block].load(simd);
-        self.put(block, first.follow(matched & learners, (sample, distance), weight, rule));
+        if matched.any_true() {
+            self.put(block, first.follow(matched & learners, (sample, distance), weight, rule));
+        }
         if matched.all_true() {
             self.reweigh(block, Vector::splat(simd, 0), learners, rule);
             return !matched;
@@ -229,20 +235,33 @@ impl Row<'_> {
 
         let mut winner = matched.select(Vector::splat(simd, 0), Vector::splat(simd, -1));
         let (mut unmatched, mut winning_weight) = (!matched, weight);
+        let mut has_other_winner = false;
         for component in 1..self.depths[block] {
             let slot = self.slot(component.into(), block);
-            let (gaussian, weight) = (self.gaussian(simd, slot), self.weights[slot].load(simd));
+            let weight = self.weights[slot].load(simd);
+            let candidates = unmatched & weight.simd_gt(0);
+            if candidates.all_false() {
+                continue;
+            }
+            let gaussian = self.gaussian(simd, slot);
             let distance = gaussian.distance(sample, 0, rule);
-            let matched = unmatched & weight.simd_gt(0) & distance.simd_le(gaussian.limit(rule));
+            let matched = candidates & distance.simd_le(gaussian.limit(rule));
+            if matched.all_false() {
+                continue;
+            }
             self.put(slot, gaussian.follow(matched & learners, (sample, distance), weight, rule));
             winner = matched.select(Vector::splat(simd, component.into()), winner);
             winning_weight = matched.select(weight, winning_weight);
+            has_other_winner = true;
             unmatched &= !matched;
             if unmatched.all_false() {
                 break;
             }
         }
-        let foreground = unmatched | !self.is_background(block, winning_weight, rule);
+        let mut foreground = unmatched;
+        if has_other_winner {
+            foreground |= !self.is_background(block, winning_weight, rule);
+        }
         self.reweigh(block, winner, learners, rule);
         if (unmatched & learners).any_true() {
             self.replace_lightest(block, sample, unmatched & learners, rule);

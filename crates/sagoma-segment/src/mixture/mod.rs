@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::kernel::{Sample, Vector, load_sample, store_levels};
 pub(crate) use self::rule::Rule;
-use crate::Error;
 use crate::layout::Layout;
+use crate::{Error, rows};
 
 /// Pixels in a block.
 pub(crate) const LANES: usize = 32;
@@ -28,12 +28,6 @@ pub(crate) const MEAN_BITS: u32 = 7;
 pub(crate) const VARIANCE_ONE: f32 = 8.0;
 /// A weight of 1. It leaves room for sums that rounding has pushed a little past it.
 pub(crate) const WEIGHT_ONE: i16 = 1 << 14;
-
-/// Threads share a frame in bands of about this many pixels. A smaller one is done sooner than
-/// another thread wakes.
-const BAND_PIXELS: usize = 1 << 16;
-/// Frames of fewer bands than this stay on the calling thread.
-const FEWEST_BANDS: usize = 3;
 
 /// One quantity of one block, on a cache line of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -121,10 +115,10 @@ impl Mixture {
         }
         let share = |length: usize| length / size.height;
         let outputs = share(output.len());
-        if size.area() < FEWEST_BANDS * BAND_PIXELS || rayon::current_num_threads() == 1 {
+        let Some(band) = rows::band(size) else {
             let rows = output.chunks_exact_mut(outputs).enumerate();
             return rows.for_each(|(y, output)| work(y, self.row(y), output));
-        }
+        };
         let [weights, shapes, depths] =
             [self.weights.len(), self.shapes.len(), self.depths.len()].map(share);
         let rows = (
@@ -133,7 +127,7 @@ impl Mixture {
             self.depths.par_chunks_exact_mut(depths),
             output.par_chunks_exact_mut(outputs),
         );
-        rows.into_par_iter().enumerate().with_min_len(BAND_PIXELS / size.width).for_each(
+        rows.into_par_iter().enumerate().with_min_len(band).for_each(
             |(y, (weights, shapes, depths, output))| {
                 work(y, Row { components, weights, shapes, depths }, output);
             },

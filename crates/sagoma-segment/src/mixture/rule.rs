@@ -64,6 +64,11 @@ impl Rule {
             .clamp(self.least_variance, self.most_variance)
     }
 
+    /// Every component matches within this distance, in levels.
+    pub(crate) fn least_limit(&self) -> f32 {
+        (f32::from((self.least_variance >> 3) * self.threshold) / VARIANCE_ONE).sqrt()
+    }
+
     pub(crate) fn learns(&self) -> bool {
         self.rates[0] > 0
     }

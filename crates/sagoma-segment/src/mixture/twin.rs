@@ -39,7 +39,7 @@ fn is_background(pixel: &[Component], weight: i32, rule: &Rule) -> bool {
     heavier.sum::<i32>() < rule.background_weight.into()
 }
 
-fn surprise(pixel: &[Component], sample: &Component, rule: &Rule) -> i16 {
+fn mismatch(pixel: &[Component], sample: &Component, rule: &Rule) -> i16 {
     let points = |own: &Component| {
         let (distance, limit) = (own.distance(sample, 1, rule), own.limit(rule) / 4);
         [1, 2, 4].iter().filter(|&times| distance / times > limit).count() as i16
@@ -104,10 +104,10 @@ fn compare<S: Simd, const C: usize>(
             (0..LANES).for_each(|x| twins[x][0] = Component::new(WEIGHT_ONE, &pixel(x), &rule));
         }
         let (points, foreground) =
-            (row.surprise(0, &sample, &rule), row.update(0, &sample, all, &rule));
+            (row.mismatch(0, &sample, &rule), row.update(0, &sample, all, &rule));
         for (x, twin) in twins.iter_mut().enumerate() {
             let sample = Component::new(rule.newborn_weight(), &pixel(x), &rule);
-            assert_eq!(points[x], surprise(twin, &sample, &rule), "frame {step}, pixel {x}");
+            assert_eq!(points[x], mismatch(twin, &sample, &rule), "frame {step}, pixel {x}");
             assert_eq!(foreground.test(x), update(twin, &sample, &rule), "frame {step}, pixel {x}");
             let mean = row.dominant::<S, C>(simd, 0).map(|channel| i32::from(channel[x]));
             assert_eq!(mean, twin[0].mean[..C], "frame {step}, pixel {x}");

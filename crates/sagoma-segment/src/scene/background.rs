@@ -5,8 +5,8 @@ use fearless_simd_macros::simd;
 use sagoma_core::{InstructionSet, Mask};
 use serde::{Deserialize, Serialize};
 
-use super::exposure::Response;
 use super::picture::{NEUTRAL, Picture};
+use super::register::Response;
 use crate::channels::dispatch_channels;
 use crate::layout::Layout;
 use crate::mixture::{LANES, MEAN_BITS, Mixture, Row, Rule, Vector, load_sample, store_levels};
@@ -18,21 +18,67 @@ const COMPONENTS: usize = 4;
 /// forgives the part of a pixel by which the camera trembles.
 const EDGE_HALVINGS: u32 = 2;
 
+/// The deviation of a new component, as a distance between colours.
+const INITIAL_DEVIATION: f32 = 6.0;
+/// The deviation of a pixel whose colour is a guess.
+const GUESSED_DEVIATION: f32 = 8.0;
+/// The least deviation, which covers the flicker of compression in a scene without noise.
+const LEAST_DEVIATION: f32 = 4.0;
+/// Components are background until their weights add up to this.
+const BACKGROUND_SHARE: f32 = 0.9;
+/// Each frame teaches one row in this many.
+const INTERLEAVE: u32 = 3;
+/// A first picture counts as this many frames, while the model is too young for its learning rate.
+const FIRST_WEIGHT: u32 = 4;
+/// A model that has seen a whole clip counts as this many frames, which ends the quick start.
+const SETTLED_FRAMES: u32 = 200;
+/// Pixels this near to the foreground are not learned, since its outline is uncertain.
+pub(super) const HALO: usize = 2;
+
+/// What decides whether a pixel matches.
+#[derive(Clone, Copy)]
+pub(super) struct Sensitivity {
+    /// In standard deviations.
+    pub threshold: f32,
+    /// No deviation is less than this.
+    pub noise: f32,
+}
+
+impl Sensitivity {
+    pub(super) fn rule(self) -> Rule {
+        self.starting_at(INITIAL_DEVIATION)
+    }
+
+    pub(super) fn rule_for_a_guess(self) -> Rule {
+        self.starting_at(GUESSED_DEVIATION)
+    }
+
+    fn starting_at(self, deviation: f32) -> Rule {
+        let least = LEAST_DEVIATION.max(self.noise);
+        Rule::new(self.threshold, deviation, least, BACKGROUND_SHARE).stressing_chroma()
+    }
+}
+
 /// A mixture for each pixel, and the picture that their heaviest components make.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Background {
     pub mixture: Mixture,
     pub picture: Picture,
+    frames: u32,
 }
 
 impl Background {
-    pub(super) fn new(instructions: InstructionSet, picture: &Picture, rule: &Rule) -> Self {
+    pub(super) fn new(
+        instructions: InstructionSet,
+        picture: &Picture,
+        sensitivity: Sensitivity,
+    ) -> Self {
         let layout = picture.layout();
         let mut background =
-            Self { mixture: Mixture::new(layout, COMPONENTS), picture: picture.clone() };
+            Self { mixture: Mixture::new(layout, COMPONENTS), picture: picture.clone(), frames: 0 };
         let mut all = Mask::new(layout.size);
         all.words_mut().fill(u64::MAX);
-        background.replace(instructions, picture, &all, rule);
+        background.replace(instructions, picture, &all, sensitivity.rule());
         background
     }
 
@@ -51,7 +97,7 @@ impl Background {
         instructions: InstructionSet,
         picture: &Picture,
         part: &Mask,
-        rule: &Rule,
+        rule: Rule,
     ) {
         for y in (0..part.size().height).filter(|&y| part.row(y).iter().any(|&word| word != 0)) {
             let (row, means) = (&mut self.mixture.row(y), self.picture.row_mut(y));
@@ -59,29 +105,48 @@ impl Background {
             dispatch_channels!(
                 instructions,
                 channels,
-                replace_row(row, means, (picture, y), part.row(y), rule)
+                replace_row(row, means, (picture, y), part.row(y), &rule)
             );
         }
     }
 
-    /// Learns `rows` of `picture`, but for the pixels of `spared`.
+    /// The number of frames learned.
+    pub(super) fn frames(&self) -> u32 {
+        self.frames
+    }
+
+    /// Ends the quick start.
+    pub(super) fn settle(&mut self) {
+        self.frames = SETTLED_FRAMES;
+    }
+
+    /// Learns all but the `spared` pixels of `picture`, in the rows whose turn it is. `rate` is the
+    /// learning rate times the seconds since the last picture.
     pub(super) fn learn(
         &mut self,
         instructions: InstructionSet,
-        picture: &Picture,
-        rows: impl Iterator<Item = usize>,
-        spared: &Mask,
-        rule: &Rule,
+        (picture, spared): (&Picture, &Mask),
+        rate: f32,
+        sensitivity: Sensitivity,
     ) {
-        for y in rows {
-            let (row, means) = (&mut self.mixture.row(y), self.picture.row_mut(y));
-            let channels = picture.layout().channels();
-            dispatch_channels!(
-                instructions,
-                channels,
-                learn_row(row, means, (picture, y), spared.row(y), rule)
-            );
-        }
+        // The count must keep moving, for the turns and the dither, long after the quick start.
+        self.frames = self.frames.checked_add(1).unwrap_or(u32::MAX / 2);
+        let (round, turn) = (self.frames / INTERLEAVE, self.frames % INTERLEAVE);
+        let (share, quick_start) =
+            (-(-rate * INTERLEAVE as f32).exp_m1(), 0.5 / (round + FIRST_WEIGHT) as f32);
+        let (rule, channels) = (
+            sensitivity.rule().learning(share.max(quick_start), round),
+            picture.layout().channels(),
+        );
+        self.mixture.for_each_row(self.picture.bytes_mut(), |y, mut row, means| {
+            if y as u32 % INTERLEAVE == turn {
+                dispatch_channels!(
+                    instructions,
+                    channels,
+                    learn_row(&mut row, means, (picture, y), spared.row(y), &rule)
+                );
+            }
+        });
     }
 
     /// Becomes the same scene at another exposure.
@@ -162,5 +227,21 @@ fn learn_row<S: Simd, const C: usize>(
         let learners = mask16x32::from_bitmask(simd, (!block_bits(spared, block)).into());
         row.update(block, &load_sample(simd, channels, block), learners, &rule);
         store_means::<S, C>(simd, row, means, block);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scene::fixtures::*;
+
+    #[test]
+    fn all_but_the_spared_pixels_are_learned() {
+        let (instructions, other) = (InstructionSet::default(), Rect { x: 110, ..BODY });
+        let sensitivity = Sensitivity { threshold: 2.5, noise: 0.0 };
+        let mut background = Background::new(instructions, &boxes(&[]), sensitivity);
+        let (picture, spared) = (boxes(&[BODY, other]), mask(&[BODY]));
+        (0..30).for_each(|_| background.learn(instructions, (&picture, &spared), 0.1, sensitivity));
+        assert!(background.picture == boxes(&[other]));
     }
 }

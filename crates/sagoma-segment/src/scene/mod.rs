@@ -1,30 +1,32 @@
 //! The default segmenter.
 
 mod background;
-mod barrier;
+mod batch;
+mod bootstrap;
+mod change;
 mod clean;
-mod exposure;
-mod foresight;
+#[cfg(test)]
+mod fixtures;
+mod flicker;
+mod ghosts;
 mod history;
+mod idle;
 mod model;
 mod outline;
 mod picture;
+mod register;
 mod relight;
-mod resident;
-mod review;
-mod sets;
 mod settings;
-mod shake;
 mod stillness;
-mod surprise;
-mod workspace;
 
 use sagoma_core::{Frame, FrameBuf, InstructionSet, Mask, Segmenter, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use self::model::Model;
+use self::bootstrap::Bootstrap;
+use self::idle::IdleGate;
+use self::model::{Model, Stages};
+use self::picture::Picture;
 pub use self::settings::SceneSettings;
-use self::workspace::Workspace;
 use crate::clock::Clock;
 use crate::shot::{Continuity, Shots};
 use crate::{BackgroundSampler, Error};
@@ -36,7 +38,8 @@ const SCENE_FRAMES: u32 = 250;
 ///
 /// On top of a mixture of Gaussians like [`Gmm`](crate::Gmm)'s, it undoes changes of exposure and
 /// camera shake, leaves out shadows, holds on to people who stop, clears ghosts, and recovers the
-/// body of someone who has been there since the first frame, once they move a limb.
+/// body of someone who has been there since the first frame, once they move a limb. Blank frames,
+/// fades and title cards give empty masks, and leave the background as it was.
 ///
 /// It can start in three ways: from its first frame, from a [picture of the empty
 /// scene](Self::set_background), or from a [look ahead](Self::look_ahead) through a file. Save and
@@ -47,9 +50,13 @@ pub struct SceneSegmenter {
     settings: SceneSettings,
     shots: Shots<Model>,
     clock: Clock,
+    idle: IdleGate,
     frozen: bool,
     #[serde(skip)]
-    work: Workspace,
+    stages: Stages,
+    /// The latest frame, at the background's exposure and position.
+    #[serde(skip)]
+    picture: Picture,
     #[serde(skip)]
     packed: FrameBuf,
 }
@@ -64,7 +71,7 @@ impl SceneSegmenter {
     /// Runs on `instructions` in place of the preferred set. The results are the same.
     #[must_use]
     pub fn with_instructions(mut self, instructions: InstructionSet) -> Self {
-        self.work.instructions = instructions;
+        self.stages.instructions = instructions;
         self
     }
 
@@ -75,9 +82,11 @@ impl SceneSegmenter {
 
     /// Starts again from a picture of the empty scene, in the size and format of the frames to come.
     pub fn set_background(&mut self, empty: &Frame<'_>) {
+        self.reset();
         let empty = &empty.packed(&mut self.packed);
-        let model = Model::from_frame(empty, &self.settings, &mut self.work).trusted();
-        (self.shots, self.clock) = (Shots::known(empty, model), Clock::default());
+        register::convert(self.stages.instructions, empty, &mut self.picture);
+        let model = Model::new(&self.picture, Bootstrap::over(), &self.settings, &self.stages);
+        self.shots = Shots::known(empty, model);
     }
 
     /// Starts again from samples of the clip that is about to be segmented, or of the empty scene.
@@ -87,7 +96,7 @@ impl SceneSegmenter {
     pub fn look_ahead(&mut self, sampler: &BackgroundSampler) {
         self.reset();
         let samples = sampler.samples();
-        if let Some(model) = foresight::model_of(samples, &self.settings, &mut self.work) {
+        if let Some(model) = batch::model_of(samples, &self.settings, &mut self.stages) {
             self.shots = Shots::known(&samples[0].view(), model);
         }
     }
@@ -115,39 +124,47 @@ impl Segmenter for SceneSegmenter {
         time: Timestamp,
         mask: &mut Mask,
     ) -> Result<(), sagoma_core::Error> {
-        let Self { settings, shots, clock, frozen, work, packed } = self;
+        let Self { settings, shots, clock, idle, frozen, stages, picture, packed } = self;
         shots.current().map_or(Ok(()), |model| model.background.layout().admit(frame))?;
-        let (frame, seconds) = (&frame.packed(packed), clock.advance(time));
+        let frame = &frame.packed(packed);
+        mask.reset(frame.size());
+        let Some(seconds) = idle.admit(stages.instructions, frame, clock.advance(time)) else {
+            return Ok(());
+        };
+        let new_model = |picture: &mut Picture, stages: &Stages| {
+            register::convert(stages.instructions, frame, picture);
+            Model::new(picture, Bootstrap::default(), settings, stages)
+        };
         let learns = !*frozen && settings.learning_rate > 0.0;
         if !learns && shots.current().is_none() {
-            *shots = Shots::known(frame, Model::from_frame(frame, settings, work));
+            *shots = Shots::known(frame, new_model(picture, stages));
         }
         let continuity = shots.follow(frame);
         let model = match (continuity, shots.current_mut()) {
             (Continuity::Steady | Continuity::Relit, Some(model)) => model,
-            (Continuity::Cut, _) if learns => {
-                shots.start(Model::from_frame(frame, settings, work), SCENE_FRAMES)
-            }
-            _ => {
-                mask.reset(frame.size());
-                return Ok(());
-            }
+            (Continuity::Cut, _) if learns => shots.start(new_model(picture, stages), SCENE_FRAMES),
+            _ => return Ok(()),
         };
-        model.register(frame, work);
+        model.register(frame, stages, picture);
         if continuity == Continuity::Relit && learns {
-            model.relight(settings, work);
+            model.relight(picture, settings, stages);
         }
-        model.detect(settings, work);
-        if learns {
-            model.learn(frame, seconds, settings, work);
+        let is_same_view = model.detect(picture, settings, stages);
+        if learns && is_same_view {
+            model.learn(picture, seconds, settings, stages);
+        } else if learns {
+            *model = new_model(picture, stages);
         }
-        model.report(work, mask);
+        if let Some(tolerance) = model.idle_tolerance(settings) {
+            idle.close(frame, tolerance);
+        }
+        model.report(stages, mask);
         settings.ignore.iter().for_each(|region| region.erase(mask));
         Ok(())
     }
 
     fn reset(&mut self) {
-        (self.shots, self.clock) = Default::default();
+        (self.shots, self.clock, self.idle) = Default::default();
     }
 }
 
@@ -156,17 +173,20 @@ struct Unchecked {
     settings: SceneSettings,
     shots: Shots<Model>,
     clock: Clock,
+    idle: IdleGate,
     frozen: bool,
 }
 
 impl TryFrom<Unchecked> for SceneSegmenter {
     type Error = Error;
 
-    fn try_from(Unchecked { settings, shots, clock, frozen }: Unchecked) -> Result<Self, Error> {
+    fn try_from(
+        Unchecked { settings, shots, clock, idle, frozen }: Unchecked,
+    ) -> Result<Self, Error> {
         shots.states().try_for_each(Model::validate)?;
         let layout = shots.current().map(|model| model.background.layout());
         let is_alike = shots.states().all(|model| Some(model.background.layout()) == layout);
         Error::check_state("shots", shots.is_sound() && is_alike)?;
-        Ok(Self { shots, clock, frozen, ..Self::new(settings)? })
+        Ok(Self { shots, clock, idle, frozen, ..Self::new(settings)? })
     }
 }

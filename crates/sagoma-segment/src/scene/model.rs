@@ -1,333 +1,302 @@
-//! What is known of one scene, and the steps that each frame goes through.
+//! What is known of one scene, and the order of the stages that each frame goes through.
 
-use sagoma_core::{Frame, Mask};
+use sagoma_core::{Frame, InstructionSet, Mask};
 use serde::{Deserialize, Serialize};
 
 use super::SceneSettings;
-use super::background::Background;
-use super::clean::Doubtful;
-use super::exposure::{Exposure, probe_places};
-use super::history::{History, Residents};
-
-use super::resident::paint_out;
-use super::review::{GHOST_SECONDS, View};
-use super::sets::{add, copy, subtract};
-use super::shake::Offset;
+use super::background::{Background, HALO, Sensitivity};
+use super::bootstrap::{BodyFinder, Bootstrap, EnvelopeFinder, Inpainter, NewEnvelopes};
+use super::change::{self, ChangeMap};
+use super::clean::{Cleaner, Doubtful};
+use super::flicker::FlickerDetector;
+use super::ghosts::{Evidence, GHOST_SECONDS, GhostFinder};
+use super::history::{History, Sweep};
+use super::picture::Picture;
+use super::register::Registration;
+use super::relight::Relighter;
 use super::stillness::{Stillness, TICK};
-use super::workspace::Workspace;
-use crate::Error;
-use crate::layout::Layout;
-use crate::mixture::Rule;
+use crate::clock::Ticker;
+use crate::{Error, Morphology};
 
-/// The deviation of a new component, as a distance between colours.
-const INITIAL_DEVIATION: f32 = 6.0;
-/// The deviation of a pixel whose colour is a guess.
-const GUESSED_DEVIATION: f32 = 8.0;
-/// The least deviation, which covers the flicker of compression in a scene without noise.
-const LEAST_DEVIATION: f32 = 4.0;
-/// A median difference beyond this is a change in the scene, and not noise.
-const MOST_NOISE: usize = 24;
-/// Components are background until their weights add up to this.
-const BACKGROUND_SHARE: f32 = 0.9;
-/// Each frame teaches one row in this many.
-const INTERLEAVE: u32 = 3;
-/// A first picture counts as this many frames, while the model is too young for its learning rate.
-const FIRST_WEIGHT: u32 = 4;
-/// A model that has seen a whole clip counts as this many frames, which ends the quick start.
-const SETTLED_STEPS: u32 = 200;
-/// Pixels this near to the foreground are not learned, since its outline is uncertain.
-const HALO: usize = 2;
-/// When this share of the frame has changed, the lights or the camera have, and the model starts
-/// again.
-const FLOOD_SHARE: f32 = 0.7;
-/// Across a change of light, people are looked for within the frame's height over this.
-const STEP_DIVISOR: usize = 20;
-/// Beyond this gain either way, the background moves to the camera's exposure.
-const MOST_GAIN: f32 = 2.0;
-/// The background may hold a person for this many seconds after it was taken from a frame.
-const DOUBT_SECONDS: f32 = 20.0;
-/// Most residents show themselves within this many seconds.
-const EARLY_SECONDS: f32 = 2.0;
-/// More doubtful blobs at once than this are leaves or water, and not one person's limbs.
-const MOST_UNREST: f32 = 9.0;
-/// Two people who sway can make that many too. This many leave no doubt.
-const FOLIAGE_UNREST: f32 = 3.0 * MOST_UNREST;
-/// Unrest fades over about this many seconds, which outlasts a lull in the wind.
-const UNREST_SECONDS: f32 = 5.0;
+/// When this share of the frame has changed, the camera has turned, and the model starts again.
+const TURNED_SHARE: f32 = 0.7;
+/// At the very start a walker is still joined to their ghost, so this many frames are each searched.
+const FIRST_FRAMES: u32 = 4;
+/// After this many frames the background knows the scene's noise, and frames may be skipped.
+const WARM_FRAMES: u32 = 12;
 
+/// The stages, with their buffers. They hold nothing from one frame to the next.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Stages {
+    pub instructions: InstructionSet,
+    pub bodies: BodyFinder,
+    changes: ChangeMap,
+    cleaner: Cleaner,
+    relighter: Relighter,
+    ghosts: GhostFinder,
+    inpainter: Inpainter,
+    flicker: FlickerDetector,
+    envelopes: EnvelopeFinder,
+    morphology: Morphology,
+    sweep: Sweep,
+    still: Mask,
+    spared: Mask,
+    reported: Mask,
+}
+
+/// All masks and pictures are in the background's coordinates.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Model {
     pub background: Background,
-    /// The latest mask, in the background's coordinates.
+    /// The latest frame's, after clean-up.
     pub foreground: Mask,
-    offset: Offset,
-    exposure: Exposure,
-    /// Where the background is a guess, because a resident stood there.
-    guessed: Mask,
+    registration: Registration,
+    /// The median distance of the latest frame from the background, away from the foreground.
+    noise: f32,
     stillness: Stillness,
+    /// Times the stages that run only a few times a second.
+    ticker: Ticker,
     history: History,
-    /// Frames learned.
-    steps: u32,
-    /// Seconds since the last review.
-    overdue: f32,
-    /// For how many more seconds residents and their ghosts are looked for.
-    doubt: f32,
-    /// The recent peak in the number of doubtful blobs.
-    unrest: f32,
-}
-
-fn rule(settings: &SceneSettings, initial: f32, noise: f32) -> Rule {
-    let least = LEAST_DEVIATION.max(noise);
-    Rule::new(settings.threshold, initial, least, BACKGROUND_SHARE).stressing_chroma()
+    flicker: Mask,
+    bootstrap: Bootstrap,
+    envelopes: Mask,
+    /// Where the background is a guess, because someone stood there.
+    inpainted: Mask,
 }
 
 impl Model {
-    pub(super) fn from_frame(
-        frame: &Frame<'_>,
+    /// A model whose background is `picture`.
+    pub(super) fn new(
+        picture: &Picture,
+        bootstrap: Bootstrap,
         settings: &SceneSettings,
-        work: &mut Workspace,
+        stages: &Stages,
     ) -> Self {
-        work.fit(Layout::of(frame));
-        Exposure::default().correct(work.instructions, frame, &mut work.picture);
-        Self::from_picture(settings, work)
-    }
-
-    /// A model whose background is the workspace's picture.
-    pub(super) fn from_picture(settings: &SceneSettings, work: &Workspace) -> Self {
-        let (picture, rule) = (&work.picture, rule(settings, INITIAL_DEVIATION, 0.0));
+        let sensitivity = Sensitivity { threshold: settings.threshold, noise: 0.0 };
+        let empty = Mask::new(picture.size());
         Self {
-            background: Background::new(work.instructions, picture, &rule),
-            foreground: Mask::new(picture.size()),
-            offset: Offset::default(),
-            exposure: Exposure::default(),
-            guessed: Mask::new(picture.size()),
+            background: Background::new(stages.instructions, picture, sensitivity),
+            foreground: empty.clone(),
+            registration: Registration::default(),
+            noise: 0.0,
             stillness: Stillness::new(picture.layout()),
-            history: History::new(picture.size()),
-            steps: 0,
-            overdue: 0.0,
-            doubt: DOUBT_SECONDS,
-            unrest: 0.0,
+            ticker: Ticker::default(),
+            history: History::default(),
+            flicker: empty.clone(),
+            bootstrap,
+            envelopes: empty.clone(),
+            inpainted: empty,
         }
-    }
-
-    /// Takes the background to be empty of people.
-    pub(super) fn trusted(self) -> Self {
-        Self { doubt: 0.0, ..self }
-    }
-
-    /// Keeps the background and forgets the frames, to start a clip from its beginning.
-    pub(super) fn rewound(mut self) -> Self {
-        self.history.rewind();
-        // Foliage has still to be learned, and needs the quick start.
-        self.steps = if self.unrest > FOLIAGE_UNREST { 0 } else { SETTLED_STEPS };
-        let layout = self.background.layout();
-        Self { foreground: Mask::new(layout.size), stillness: Stillness::new(layout), ..self }
     }
 
     pub(super) fn validate(&self) -> Result<(), Error> {
         self.background.validate()?;
         let layout = self.background.layout();
-        Error::check_state("exposure", self.exposure.is_sound())?;
-        Error::check_state("offset", self.offset.fits(layout.size))?;
-        Error::check_state(
-            "masks",
-            [self.foreground.size(), self.guessed.size()] == [layout.size; 2],
-        )?;
+        let masks = [&self.foreground, &self.flicker, &self.envelopes, &self.inpainted];
+        Error::check_state("registration", self.registration.fits(layout.size))?;
+        Error::check_state("masks", masks.iter().all(|mask| mask.size() == layout.size))?;
         Error::check_state("history", self.history.fits(layout.size))?;
-        Error::check_state(
-            "timers",
-            self.stillness.fits(layout)
-                && [self.overdue, self.doubt, self.unrest].iter().all(|value| value.is_finite()),
-        )
+        Error::check_state("timers", self.stillness.fits(layout) && self.bootstrap.is_sound())
     }
 
-    /// Makes the workspace's picture the frame, at the background's exposure and position.
-    pub(super) fn register(&mut self, frame: &Frame<'_>, work: &mut Workspace) {
-        work.fit(self.background.layout());
-        let (instructions, picture, background) =
-            (work.instructions, &mut work.picture, &self.background.picture);
-        // The previous frame's exposure is nearly always good enough, and the frame is in the cache
-        // for the fit once it has been read in order.
-        let before = self.exposure;
-        before.correct(instructions, frame, picture);
-        self.offset.follow(instructions, picture, background);
-        self.exposure.fit(instructions, (frame, self.offset), background, &self.foreground);
-        if self.exposure.differs_from(&before) {
-            self.exposure.correct(instructions, frame, picture);
-            self.offset.follow(instructions, picture, background);
+    /// Keeps the background and forgets the frames, to start a clip from its beginning.
+    pub(super) fn rewound(mut self) -> Self {
+        // Samples from all over a clip would mix with the masks of its start, and a walker's whole
+        // path could pass for one place.
+        if self.envelopes.is_empty() {
+            self.history.clear();
         }
-        self.offset.align(picture, background);
-        self.exposure.restore_highlights(instructions, picture, background);
+        // Foliage has still to be learned, and needs the quick start.
+        if !self.bootstrap.has_foliage() {
+            self.background.settle();
+        }
+        let layout = self.background.layout();
+        Self { foreground: Mask::new(layout.size), stillness: Stillness::new(layout), ..self }
     }
 
-    /// Finds the foreground of the workspace's picture.
-    pub(super) fn detect(&mut self, settings: &SceneSettings, work: &mut Workspace) {
-        let mut counts = [0_u32; MOST_NOISE + 1];
-        for (x, y) in probe_places(&self.foreground) {
-            let distance = work.picture.get(x, y).distance(self.background.picture.get(x, y));
-            counts[MOST_NOISE.min(distance as usize)] += 1;
-        }
-        let half = counts.iter().sum::<u32>() / 2;
-        let median = (0..MOST_NOISE).find(|&level| counts[..=level].iter().sum::<u32>() >= half);
-        work.noise = median.unwrap_or(MOST_NOISE) as f32;
+    fn sensitivity(&self, settings: &SceneSettings) -> Sensitivity {
+        Sensitivity { threshold: settings.threshold, noise: self.noise }
+    }
 
-        let rule = rule(settings, INITIAL_DEVIATION, work.noise);
-        let inputs = (&work.picture, &mut self.background.mixture, &rule);
-        work.surprise.measure(work.instructions, inputs, settings.darkest_shadow, &self.foreground);
-        let pictures = (&work.picture, &self.background.picture);
-        let doubtful = if self.may_have_residents() { Doubtful::Kept } else { Doubtful::Dropped };
-        let failed = work.cleaner.clean(
-            &work.surprise,
-            pictures,
-            (settings.smallest_size, doubtful),
-            &mut self.foreground,
+    /// Makes `picture` the frame, at the background's exposure and position.
+    pub(super) fn register(&mut self, frame: &Frame<'_>, stages: &Stages, picture: &mut Picture) {
+        let known = (&self.background.picture, &self.foreground);
+        self.registration.register(stages.instructions, frame, known, picture);
+    }
+
+    /// Brings the background to the light of `picture`, behind the foreground too.
+    pub(super) fn relight(
+        &mut self,
+        picture: &Picture,
+        settings: &SceneSettings,
+        stages: &mut Stages,
+    ) {
+        let Stages { instructions, changes, relighter, .. } = stages;
+        let sensitivity = Sensitivity { threshold: settings.threshold, noise: 0.0 };
+        changes.measure(
+            *instructions,
+            (picture, &mut self.background),
+            sensitivity,
+            1.0,
+            &self.foreground,
         );
-        self.unrest = self.unrest.max(failed as f32);
+        let pictures = (picture, &self.background.picture);
+        let (relit, part) = relighter.relight(pictures, &changes.changed, &self.foreground);
+        self.background.replace(*instructions, relit, part, sensitivity.rule());
     }
 
-    /// Takes into the background all that a change of light has altered, away from known foreground.
-    pub(super) fn relight(&mut self, settings: &SceneSettings, work: &mut Workspace) {
-        let mut known = self.foreground.clone();
-        work.morphology.dilate(&mut known, self.foreground.size().height / STEP_DIVISOR);
-        let rule = rule(settings, INITIAL_DEVIATION, 0.0);
-        let inputs = (&work.picture, &mut self.background.mixture, &rule);
-        work.surprise.measure(work.instructions, inputs, 1.0, &self.foreground);
-        work.picked.clone_from(&work.surprise.changed);
-        work.morphology.dilate(&mut work.picked, HALO);
-        let pictures = (&work.picture, &self.background.picture);
-        super::relight::relight_behind(&known, pictures, &mut work.painted, &mut work.picked);
-        self.background.replace(work.instructions, &work.painted, &work.picked, &rule);
+    /// Finds the foreground of `picture`, and tells whether that still shows this scene.
+    pub(super) fn detect(
+        &mut self,
+        picture: &Picture,
+        settings: &SceneSettings,
+        stages: &mut Stages,
+    ) -> bool {
+        let Stages { instructions, changes, cleaner, .. } = stages;
+        self.noise = change::noise(picture, &self.background.picture, &self.foreground);
+        let (sensitivity, darkest) = (self.sensitivity(settings), settings.darkest_shadow);
+        changes.measure(
+            *instructions,
+            (picture, &mut self.background),
+            sensitivity,
+            darkest,
+            &self.foreground,
+        );
+        let doubtful =
+            if self.bootstrap.expects_limbs() { Doubtful::Kept } else { Doubtful::Dropped };
+        let (pictures, limits) =
+            ((picture, &self.background.picture), (settings.smallest_size, doubtful));
+        self.bootstrap.note_clutter(cleaner.clean(changes, pictures, limits, &mut self.foreground));
+        changes.changed.count() as f32 <= TURNED_SHARE * picture.size().area() as f32
     }
 
-    fn may_have_residents(&self) -> bool {
-        self.doubt > 0.0 && self.unrest <= MOST_UNREST
+    /// Learns from `picture`, whose foreground has been found, `seconds` after the last.
+    pub(super) fn learn(
+        &mut self,
+        picture: &Picture,
+        seconds: f32,
+        settings: &SceneSettings,
+        stages: &mut Stages,
+    ) {
+        let is_search_due =
+            self.bootstrap.advance(seconds) || self.background.frames() < FIRST_FRAMES;
+        if is_search_due && self.bootstrap.is_running() && !self.bootstrap.has_foliage() {
+            self.recover_bodies(picture, settings, stages);
+        }
+        if let Some(seconds) = self.ticker.advance(seconds, TICK) {
+            self.remove_ghosts(picture, seconds, settings, stages);
+            self.find_repetitions(stages);
+        }
+        stages.spared.clone_from(&self.foreground);
+        stages.spared.subtract(&self.flicker);
+        stages.morphology.dilate(&mut stages.spared, HALO);
+        let (rate, sensitivity) = (settings.learning_rate * seconds, self.sensitivity(settings));
+        self.background.learn(stages.instructions, (picture, &stages.spared), rate, sensitivity);
+        if let Some(response) = self.registration.take_drift() {
+            self.background.expose(response);
+        }
     }
 
     /// Makes `mask` the answer for the latest frame, in that frame's coordinates.
-    pub(super) fn report(&self, work: &mut Workspace, mask: &mut Mask) {
-        copy(&mut work.picked, &self.foreground);
-        subtract(&mut work.picked, &self.history.flicker);
-        add(&mut work.picked, &self.history.haunts);
-        self.offset.restore(&work.picked, mask);
+    pub(super) fn report(&self, stages: &mut Stages, mask: &mut Mask) {
+        stages.reported.clone_from(&self.foreground);
+        stages.reported.subtract(&self.flicker);
+        stages.reported.union_with(&self.envelopes);
+        self.registration.restore(&stages.reported, mask);
     }
 
-    /// Adds the latest mask to the history, and studies that.
-    pub(super) fn remember(&mut self, batch: bool, work: &mut Workspace) {
-        self.history.record(&self.foreground);
-        // At the start nothing has had the time to be still, which does not make it restless.
-        let has_just_begun = !batch && self.doubt > DOUBT_SECONDS - 2.0 * GHOST_SECONDS;
-        let seconds = if has_just_begun { 0.0 } else { GHOST_SECONDS };
-        self.stillness.select(work.instructions, &self.foreground, seconds, &mut work.picked);
-        let residents =
-            if self.may_have_residents() { Residents::Possible } else { Residents::RuledOut };
-        self.history.study(&work.picked, residents, &mut work.study);
+    /// If the scene is empty, the change in a frame's levels that cannot make foreground.
+    pub(super) fn idle_tolerance(&self, settings: &SceneSettings) -> Option<f32> {
+        let masks = [&self.foreground, &self.flicker, &self.envelopes];
+        let is_idle =
+            self.background.frames() >= WARM_FRAMES && masks.into_iter().all(Mask::is_empty);
+        is_idle.then(|| {
+            0.8 * self.sensitivity(settings).rule().least_limit() * self.registration.gain()
+        })
     }
 
-    /// Learns from `frame`, which has been registered and detected, `seconds` after the last.
-    pub(super) fn learn(
+    /// Moves ghosts, and what has been still for too long, into the background, `seconds` after the
+    /// last time.
+    pub(super) fn remove_ghosts(
         &mut self,
-        frame: &Frame<'_>,
+        picture: &Picture,
         seconds: f32,
         settings: &SceneSettings,
-        work: &mut Workspace,
+        stages: &mut Stages,
     ) {
-        if work.surprise.changed.count() as f32 > FLOOD_SHARE * frame.size().area() as f32 {
-            *self = Self::from_frame(frame, settings, work);
-            return;
-        }
-        self.doubt = (self.doubt - seconds).max(0.0);
-        self.unrest *= (-seconds / UNREST_SECONDS).exp();
-        let due = self.overdue + seconds;
-        self.overdue = due % TICK;
-        if self.doubt > 0.0 && self.unrest <= FOLIAGE_UNREST && self.is_search_due(seconds, due) {
-            self.find_residents(settings, work);
-        }
-        if due >= TICK {
-            self.review(due, settings, work);
-            self.remember(false, work);
-        }
-
-        let share = -(-settings.learning_rate * seconds * INTERLEAVE as f32).exp_m1();
-        self.teach(share, settings, work);
-        let overall = self.exposure.overall();
-        if overall.gain.max(overall.gain.recip()) > MOST_GAIN {
-            self.background.expose(overall);
-            self.exposure = Exposure::default();
-        }
-    }
-
-    /// At the very start a walker is still joined to their ghost, and each frame counts. Then each
-    /// review brings a search for residents, and later only each half second.
-    fn is_search_due(&self, seconds: f32, since_review: f32) -> bool {
-        let is_early = self.doubt > DOUBT_SECONDS - EARLY_SECONDS;
-        self.steps < FIRST_WEIGHT
-            || if is_early { since_review >= TICK } else { self.doubt % 0.5 < seconds }
-    }
-
-    /// Teaches the mixtures all but the foreground, in the rows whose turn it is.
-    fn teach(&mut self, share: f32, settings: &SceneSettings, work: &mut Workspace) {
-        // The count must keep moving, for the turns and the dither, long after the quick start.
-        self.steps = self.steps.checked_add(1).unwrap_or(u32::MAX / 2);
-        let (round, turn) = (self.steps / INTERLEAVE, self.steps % INTERLEAVE);
-        let quick_start = 0.5 / (round + FIRST_WEIGHT) as f32;
-        let rule =
-            rule(settings, INITIAL_DEVIATION, work.noise).learning(share.max(quick_start), round);
-        copy(&mut work.picked, &self.foreground);
-        subtract(&mut work.picked, &self.history.flicker);
-        work.morphology.dilate(&mut work.picked, HALO);
-        let rows = (turn as usize..self.foreground.size().height).step_by(INTERLEAVE as usize);
-        self.background.learn(work.instructions, &work.picture, rows, &work.picked, &rule);
-    }
-
-    /// Moves stale foreground into the background, `seconds` after the last review.
-    pub(super) fn review(&mut self, seconds: f32, settings: &SceneSettings, work: &mut Workspace) {
-        self.stillness.advance(work.instructions, &work.picture, seconds, work.noise);
+        let instructions = stages.instructions;
+        self.stillness.advance(instructions, picture, seconds, self.noise);
         if self.foreground.is_empty() {
             return;
         }
-        let view = View {
-            instructions: work.instructions,
-            picture: &work.picture,
-            background: &self.background.picture,
-            foreground: &self.foreground,
-            stillness: &self.stillness,
-        };
-        let stale = &mut work.picked;
-        if work.reviewer.find_stale(view, settings.hold_seconds, stale) {
-            self.doubt = DOUBT_SECONDS;
+        let (background, foreground) = (&self.background.picture, &self.foreground);
+        let evidence =
+            Evidence { instructions, picture, background, foreground, stillness: &self.stillness };
+        let is_bootstrapping = self.bootstrap.is_running();
+        let stale = stages.ghosts.find(
+            evidence,
+            settings.hold_seconds,
+            is_bootstrapping,
+            &mut self.inpainted,
+        );
+        if stale.has_object {
+            self.bootstrap.restart();
         }
-        if self.doubt > 0.0 || !self.guessed.is_empty() {
-            work.reviewer.find_leftovers(view, &mut self.guessed, stale);
-        }
-        subtract(&mut self.foreground, stale);
-        work.morphology.dilate(stale, HALO);
-        subtract(stale, &self.foreground);
+        self.foreground.subtract(stale.pixels);
+        stages.morphology.dilate(stale.pixels, HALO);
+        stale.pixels.subtract(&self.foreground);
         self.background.replace(
-            work.instructions,
-            &work.picture,
-            stale,
-            &rule(settings, INITIAL_DEVIATION, work.noise),
+            instructions,
+            picture,
+            stale.pixels,
+            self.sensitivity(settings).rule(),
         );
     }
 
-    /// Takes the people whom the workspace's picture shows to have moved out of the background.
-    pub(super) fn find_residents(&mut self, settings: &SceneSettings, work: &mut Workspace) {
-        let moved = [&self.foreground, &self.history.haunts];
-        work.residents.find(&self.background.picture, &work.picture, moved, &mut work.picked);
-        if !work.picked.is_empty() {
-            self.evict(settings, work);
-            self.history.forget();
-            self.detect(settings, work);
+    /// Adds the foreground to the history, and brings the flicker and the envelopes up to date.
+    pub(super) fn find_repetitions(&mut self, stages: &mut Stages) {
+        let Stages { instructions, sweep, still, flicker, envelopes, .. } = stages;
+        self.history.record(&self.foreground);
+        if !self.history.sweep(sweep) {
+            return;
+        }
+        self.stillness.select(*instructions, &self.foreground, GHOST_SECONDS, still);
+        flicker.update((&self.history, sweep), still, &mut self.flicker);
+        let new = if self.bootstrap.expects_limbs() {
+            NewEnvelopes::Allowed
+        } else {
+            NewEnvelopes::Refused
+        };
+        envelopes.update((&self.history, sweep), &self.flicker, new, &mut self.envelopes);
+    }
+
+    /// Takes the people whom `picture` shows to have moved out of the background.
+    pub(super) fn recover_bodies(
+        &mut self,
+        picture: &Picture,
+        settings: &SceneSettings,
+        stages: &mut Stages,
+    ) {
+        let bodies = stages.bodies.find(
+            &self.background.picture,
+            picture,
+            &self.foreground,
+            &self.envelopes,
+        );
+        if let Some(bodies) = bodies.cloned() {
+            self.inpaint(&bodies, settings, stages);
+            self.history.clear();
+            self.envelopes.reset(picture.size());
+            self.detect(picture, settings, stages);
         }
     }
 
-    /// Replaces the background with a guess in the pixels that the workspace has picked.
-    pub(super) fn evict(&mut self, settings: &SceneSettings, work: &mut Workspace) {
-        work.painted.clone_from(&self.background.picture);
-        paint_out(&mut work.painted, &work.picked, &mut work.repainted);
-        add(&mut self.guessed, &work.repainted);
-        work.morphology.close(&mut self.guessed, HALO);
-        let rule = rule(settings, GUESSED_DEVIATION, work.noise);
-        self.background.replace(work.instructions, &work.painted, &work.repainted, &rule);
+    /// Replaces the background behind `bodies` with a guess.
+    pub(super) fn inpaint(&mut self, bodies: &Mask, settings: &SceneSettings, stages: &mut Stages) {
+        let (guess, changed) = stages.inpainter.inpaint(&self.background.picture, bodies);
+        self.inpainted.union_with(changed);
+        stages.morphology.close(&mut self.inpainted, HALO);
+        let rule = self.sensitivity(settings).rule_for_a_guess();
+        self.background.replace(stages.instructions, guess, changed, rule);
     }
 }

@@ -1,4 +1,4 @@
-//! Telling things from ghosts by their outlines.
+//! Telling objects from ghosts by their outlines.
 //!
 //! Where something has arrived, the edge of the blob is an edge in the picture. Where something
 //! has left, it is an edge in the background. Where only the light has changed, it is neither.
@@ -27,7 +27,7 @@ pub(super) struct Outline {
 
 impl Outline {
     /// Whether something is there. Even a person who blends in shows a fifth of their outline.
-    pub(super) fn is_thing(&self) -> bool {
+    pub(super) fn is_object(&self) -> bool {
         self.arrived >= self.left && 5 * self.arrived >= self.open
     }
 

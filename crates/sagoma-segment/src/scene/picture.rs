@@ -7,22 +7,22 @@ use crate::channels::rgb_order;
 use crate::layout::Layout;
 
 /// A colour difference of nothing.
-pub(super) const NEUTRAL: u8 = 128;
+pub(crate) const NEUTRAL: u8 = 128;
 
 /// `(R + 2G + B) / 4`, then `(B - G) / 2` and `(R - G) / 2` around [`NEUTRAL`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Colour(pub [u8; 3]);
+pub(crate) struct Colour(pub [u8; 3]);
 
 impl Colour {
     /// A quick distance, in which colour differences count double.
     #[inline]
-    pub(super) fn distance(self, other: Self) -> u32 {
+    pub(crate) fn distance(self, other: Self) -> u32 {
         let apart = |channel: usize| u32::from(self.0[channel].abs_diff(other.0[channel]));
         apart(0) + 2 * (apart(1) + apart(2))
     }
 
     #[inline]
-    pub(super) fn rgb(self) -> [u8; 3] {
+    pub(crate) fn rgb(self) -> [u8; 3] {
         let [luma, blue, red] = self.0.map(i16::from);
         let [blue, red] = [blue, red].map(|difference| difference - i16::from(NEUTRAL));
         let green = luma - ((blue + red) >> 1);
@@ -32,7 +32,7 @@ impl Colour {
 
 /// One or three channels of [`Colour`], with rows padded to whole words of a mask.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Picture {
+pub(crate) struct Picture {
     layout: Layout,
     /// By row, channel, column.
     bytes: Vec<u8>,
@@ -51,8 +51,10 @@ impl Clone for Picture {
 }
 
 impl Picture {
-    pub(super) fn new(layout: Layout) -> Self {
-        Self { layout, bytes: vec![0; Self::length(layout)] }
+    /// Makes room for a picture of `layout`, whose pixels are arbitrary.
+    pub(crate) fn reshape(&mut self, layout: Layout) {
+        self.layout = layout;
+        self.bytes.resize(Self::length(layout), 0);
     }
 
     fn length(layout: Layout) -> usize {
@@ -60,48 +62,48 @@ impl Picture {
     }
 
     /// Whether this is a whole picture of `layout`.
-    pub(super) fn fits(&self, layout: Layout) -> bool {
+    pub(crate) fn fits(&self, layout: Layout) -> bool {
         self.layout == layout && self.bytes.len() == Self::length(layout)
     }
 
-    pub(super) fn layout(&self) -> Layout {
+    pub(crate) fn layout(&self) -> Layout {
         self.layout
     }
 
-    pub(super) fn size(&self) -> Size {
+    pub(crate) fn size(&self) -> Size {
         self.layout.size
     }
 
-    pub(super) fn bytes(&self) -> &[u8] {
+    pub(crate) fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    pub(super) fn bytes_mut(&mut self) -> &mut [u8] {
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.bytes
     }
 
     /// One channel of row `y`, with its padding.
     #[inline(always)]
-    pub(super) fn channel(&self, y: usize, channel: usize) -> &[u8] {
+    pub(crate) fn channel(&self, y: usize, channel: usize) -> &[u8] {
         let width = self.layout.padded_width();
         &self.bytes[(y * self.layout.channels() + channel) * width..][..width]
     }
 
     /// The channels of row `y`, with their padding.
     #[inline(always)]
-    pub(super) fn row<const C: usize>(&self, y: usize) -> [&[u8]; C] {
+    pub(crate) fn row<const C: usize>(&self, y: usize) -> [&[u8]; C] {
         std::array::from_fn(|channel| self.channel(y, channel))
     }
 
     /// The channels of row `y` end to end, with their padding.
     #[inline(always)]
-    pub(super) fn row_mut(&mut self, y: usize) -> &mut [u8] {
+    pub(crate) fn row_mut(&mut self, y: usize) -> &mut [u8] {
         let length = self.layout.padded_width() * self.layout.channels();
         &mut self.bytes[y * length..][..length]
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, x: usize, y: usize) -> Colour {
+    pub(crate) fn get(&self, x: usize, y: usize) -> Colour {
         let width = self.layout.padded_width();
         if self.layout.channels() == 1 {
             return Colour([self.bytes[y * width + x], NEUTRAL, NEUTRAL]);
@@ -111,14 +113,14 @@ impl Picture {
     }
 
     #[inline]
-    pub(super) fn set(&mut self, x: usize, y: usize, colour: Colour) {
+    pub(crate) fn set(&mut self, x: usize, y: usize, colour: Colour) {
         let width = self.layout.padded_width();
         let channels = self.row_mut(y)[x..].iter_mut().step_by(width);
         channels.zip(colour.0).for_each(|(byte, level)| *byte = level);
     }
 
     /// The picture in the format of the frames that it came from.
-    pub(super) fn to_frame(&self) -> FrameBuf {
+    pub(crate) fn to_frame(&self) -> FrameBuf {
         let Layout { size, format } = self.layout;
         let mut frame = FrameBuf::new(size, format);
         for y in 0..size.height {

@@ -2,13 +2,14 @@
 
 use fearless_simd::{dispatch, mask16x32, prelude::*};
 use fearless_simd_macros::simd;
+use rayon::prelude::*;
 use sagoma_core::{InstructionSet, Mask};
 use serde::{Deserialize, Serialize};
 
 use super::picture::Picture;
-use crate::WORD;
 use crate::layout::Layout;
 use crate::mixture::{LANES, MEAN_BITS, Vector, load_sample, store_levels};
+use crate::{WORD, rows};
 
 /// The unit of time, in seconds. An hour of them fits in 16 bits.
 pub(super) const TICK: f32 = 0.125;
@@ -43,23 +44,22 @@ impl Stillness {
         noise: f32,
     ) {
         let (ticks, tolerance) = ((seconds / TICK) as i16, (TOLERANCE + 2.0 * noise) as u8);
-        dispatch!(instructions.level(), simd => self.age(simd, picture, ticks, tolerance));
-    }
-
-    #[simd]
-    fn age<S: Simd>(&mut self, simd: S, picture: &Picture, ticks: i16, tolerance: u8) {
-        let width = picture.layout().padded_width();
-        for y in 0..picture.size().height {
-            let (anchors, ages) =
-                (&mut self.anchors[y * width..][..width], &mut self.ages[y * width..][..width]);
-            for (block, ages) in ages.chunks_exact_mut(LANES).enumerate() {
-                let [now, before] = load_sample(simd, [picture.channel(y, 0), anchors], block);
-                let same: mask16x32<S> =
-                    (now - before).abs().simd_le(i16::from(tolerance) << MEAN_BITS);
-                store_levels(same.select(before, now) >> MEAN_BITS, anchors, block);
-                let older = Vector::from_slice(simd, ages).saturating_add(ticks);
-                same.select(older, Vector::splat(simd, 0)).store_slice(ages);
+        let width = picture.layout().padded_width().max(1);
+        let work = |(y, (anchors, ages))| {
+            dispatch!(instructions.level(), simd => age(simd, picture.channel(y, 0), (anchors, ages), ticks, tolerance));
+        };
+        let Self { anchors, ages } = self;
+        match rows::band(picture.size()) {
+            Some(band) => {
+                let rows =
+                    anchors.par_chunks_exact_mut(width).zip(ages.par_chunks_exact_mut(width));
+                rows.enumerate().with_min_len(band).for_each(work);
             }
+            None => anchors
+                .chunks_exact_mut(width)
+                .zip(ages.chunks_exact_mut(width))
+                .enumerate()
+                .for_each(work),
         }
     }
 
@@ -84,5 +84,22 @@ impl Stillness {
             let high = Vector::from_slice(simd, &ages[LANES..]).simd_ge(ticks).to_bitmask();
             *out = among & (low | high << LANES);
         }
+    }
+}
+
+#[simd]
+fn age<S: Simd>(
+    simd: S,
+    luma: &[u8],
+    (anchors, ages): (&mut [u8], &mut [i16]),
+    ticks: i16,
+    tolerance: u8,
+) {
+    for (block, ages) in ages.chunks_exact_mut(LANES).enumerate() {
+        let [now, before] = load_sample(simd, [luma, anchors], block);
+        let same: mask16x32<S> = (now - before).abs().simd_le(i16::from(tolerance) << MEAN_BITS);
+        store_levels(same.select(before, now) >> MEAN_BITS, anchors, block);
+        let older = Vector::from_slice(simd, ages).saturating_add(ticks);
+        same.select(older, Vector::splat(simd, 0)).store_slice(ages);
     }
 }

@@ -5,11 +5,11 @@ use fearless_simd_macros::simd;
 use sagoma_core::{Frame, InstructionSet, Mask};
 use serde::{Deserialize, Serialize};
 
-use super::picture::{NEUTRAL, Picture};
 use super::shake::Offset;
 use crate::channels::{dispatch_channels, rgb_order, split_word};
 use crate::mixture::{LANES, MEAN_BITS, Vector, load_sample, store_levels};
-use crate::{GOLDEN, WORD};
+use crate::scene::picture::{NEUTRAL, Picture};
+use crate::{GOLDEN, WORD, rows};
 
 /// Pixels compared for a fit: the mean of so many is good to a small part of a level.
 const PROBES: usize = 512;
@@ -31,11 +31,13 @@ const NEGLIGIBLE: f32 = 2.0;
 /// Fractional bits of a gain in the kernel.
 const GAIN_BITS: u32 = 12;
 /// Fractional bits of a corrected level in the kernel.
-const LEVEL_BITS: u32 = MEAN_BITS + GAIN_BITS - 16;
+const LEVEL_BITS: u32 = 3;
+/// Bits in the lower part of a gain.
+const SPLIT_BITS: u32 = 6;
 
 /// `frame = gain * background + offset`, for one channel.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Response {
+pub(crate) struct Response {
     pub gain: f32,
     pub offset: f32,
 }
@@ -59,7 +61,7 @@ struct Probes {
 }
 
 /// Places outside `mask` that cover its frame evenly, from the top: a Fibonacci lattice.
-pub(super) fn probe_places(mask: &Mask) -> impl Iterator<Item = (usize, usize)> {
+pub(crate) fn probe_places(mask: &Mask) -> impl Iterator<Item = (usize, usize)> {
     let size = mask.size();
     let column = move |index: usize| {
         (usize::from((index as u16).wrapping_mul(GOLDEN)) * size.width) >> u16::BITS
@@ -118,7 +120,18 @@ impl Exposure {
         frame: &Frame<'_>,
         out: &mut Picture,
     ) {
-        dispatch_channels!(instructions, frame.format().channels(), correct(self, frame, out));
+        let order = rgb_order(frame.format());
+        let gains = self.0.map(|r| (f32::from(1_u16 << GAIN_BITS) / r.gain).round() as u16);
+        let offsets =
+            self.0.map(|r| (-r.offset / r.gain * f32::from(1_u8 << LEVEL_BITS)).round() as i16);
+        rows::for_each(frame.size(), out.bytes_mut(), |y, out| {
+            let channels = frame.format().channels();
+            dispatch_channels!(
+                instructions,
+                channels,
+                correct_row(frame.row(y), order, (gains, offsets), out)
+            );
+        });
     }
 
     /// Gives the background's colour to the pixels that are too bright for the camera to show at this
@@ -196,8 +209,8 @@ fn refit<S: Simd>(simd: S, probes: &Probes, response: &mut Response) {
             let y = f32x16::from_slice(simd, &probes.frame[start..start + 16]);
             let usable = f32x16::from_slice(simd, &probes.usable[start..start + 16]);
             let miss = y - x * response.gain - response.offset;
-            let doubt = miss * miss * (1.0 / (scale * scale)) + 1.0;
-            let weight = usable / (doubt * doubt);
+            let penalty = miss * miss * (1.0 / (scale * scale)) + 1.0;
+            let weight = usable / (penalty * penalty);
             let terms = [x, x * x, miss, x * miss, miss.abs()];
             sums[5] += weight;
             for (sum, term) in sums.iter_mut().zip(terms) {
@@ -217,50 +230,39 @@ fn refit<S: Simd>(simd: S, probes: &Probes, response: &mut Response) {
 }
 
 #[simd]
-fn correct<S: Simd, const C: usize>(
+fn correct_row<S: Simd, const C: usize>(
     simd: S,
-    exposure: &Exposure,
-    frame: &Frame<'_>,
-    out: &mut Picture,
+    pixels: &[u8],
+    order: [usize; 3],
+    (gains, offsets): ([u16; 3], [i16; 3]),
+    out: &mut [u8],
 ) {
-    let (order, width) = (rgb_order(frame.format()), out.layout().padded_width());
-    let gains = exposure.0.map(|r| (f32::from(1_u16 << GAIN_BITS) / r.gain).round() as u16);
-    let offsets =
-        exposure.0.map(|r| (-r.offset / r.gain * f32::from(1_u8 << LEVEL_BITS)).round() as i16);
-    for (y, pixels) in frame.rows().enumerate() {
-        let out = out.row_mut(y);
-        for word in 0..width / WORD {
-            let channels = split_word::<S, C>(simd, pixels, word);
-            for half in 0..WORD / LANES {
-                let mut rgb = load_sample::<S, C>(
-                    simd,
-                    std::array::from_fn(|c| &channels[order[c]][..]),
-                    half,
-                );
-                for (channel, levels) in rgb.iter_mut().enumerate() {
-                    let mut scaled: u16x32<S> = levels.bitcast();
-                    for lane in 0..LANES {
-                        scaled[lane] =
-                            ((u32::from(scaled[lane]) * u32::from(gains[channel])) >> 16) as u16;
-                    }
-                    let corrected = scaled.bitcast::<Vector<S>>().saturating_add(offsets[channel]);
-                    *levels = corrected.max(0).min(255 << LEVEL_BITS);
-                }
-                let (block, half_level) = (2 * word + half, 1_i16 << (LEVEL_BITS - 1));
-                let [red, green, blue] = [rgb[0], rgb[C / 2], rgb[C - 1]];
-                store_levels(
-                    (red + green + green + blue + 4 * half_level) >> (LEVEL_BITS + 2),
-                    out,
-                    block,
-                );
-                for (channel, levels) in (1..C).zip([blue, red]) {
-                    let difference = (levels - green + 2 * half_level - 1) >> (LEVEL_BITS + 1);
-                    store_levels(
-                        difference + i16::from(NEUTRAL),
-                        &mut out[channel * width..],
-                        block,
-                    );
-                }
+    let width = out.len() / C;
+    for word in 0..width / WORD {
+        let channels = split_word::<S, C>(simd, pixels, word);
+        for half in 0..WORD / LANES {
+            let mut rgb =
+                load_sample::<S, C>(simd, std::array::from_fn(|c| &channels[order[c]][..]), half);
+            for (channel, levels) in rgb.iter_mut().enumerate() {
+                // The gain is split in two, so that each product fits 16 bits.
+                let (whole, gain): (u16x32<S>, _) =
+                    ((*levels >> MEAN_BITS).bitcast(), gains[channel]);
+                let scaled = whole * (gain >> SPLIT_BITS)
+                    + ((whole * (gain % (1 << SPLIT_BITS))) >> SPLIT_BITS);
+                let scaled = scaled >> (GAIN_BITS - SPLIT_BITS - LEVEL_BITS);
+                let corrected = scaled.bitcast::<Vector<S>>().saturating_add(offsets[channel]);
+                *levels = corrected.max(0).min(255 << LEVEL_BITS);
+            }
+            let (block, half_level) = (2 * word + half, 1_i16 << (LEVEL_BITS - 1));
+            let [red, green, blue] = [rgb[0], rgb[C / 2], rgb[C - 1]];
+            store_levels(
+                (red + green + green + blue + 4 * half_level) >> (LEVEL_BITS + 2),
+                out,
+                block,
+            );
+            for (channel, levels) in (1..C).zip([blue, red]) {
+                let difference = (levels - green + 2 * half_level - 1) >> (LEVEL_BITS + 1);
+                store_levels(difference + i16::from(NEUTRAL), &mut out[channel * width..], block);
             }
         }
     }

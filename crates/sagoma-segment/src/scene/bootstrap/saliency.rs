@@ -1,13 +1,13 @@
-//! What stands out from its surroundings, by the minimum barrier distance: the least range of
+//! Saliency by the minimum barrier distance: the least range of
 //! colour along any path from the sides or the top of a window.
 //!
 //! The bottom is left out because it often cuts through a person's legs.
 
 use sagoma_core::{Mask, Rect, Run, Size};
 
-use super::picture::{Colour, Picture};
+use crate::scene::picture::{Colour, Picture};
 
-/// The search runs on square cells, about this many from the top of the frame to the bottom.
+/// The search runs on square cells, about this many in the height of the tallest person.
 const ROWS: usize = 72;
 /// Sweeps down and up again. Paths seldom turn back more often.
 const SWEEPS: usize = 2;
@@ -51,22 +51,23 @@ impl Cell {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Barriers {
+pub(super) struct Saliency {
     cells: Vec<Cell>,
     sorted: Vec<u16>,
 }
 
-impl Barriers {
+impl Saliency {
     /// Makes `salient` the pixels that stand out within the columns of `window`, and returns the
-    /// side of a cell.
+    /// side of a cell. People are up to `tallest` pixels tall.
     pub(super) fn find_salient(
         &mut self,
         picture: &Picture,
         window: Rect,
+        tallest: usize,
         salient: &mut Mask,
     ) -> usize {
         let size = picture.size();
-        let side = size.height.div_ceil(ROWS).max(size.width.div_ceil(4 * ROWS)).max(1);
+        let side = tallest.div_ceil(ROWS).max(window.width.div_ceil(4 * ROWS)).max(1);
         let grid = Size::new(window.width / side, size.height / side);
         salient.reset(size);
         if grid.area() == 0 {
@@ -88,7 +89,7 @@ impl Barriers {
             }
         }));
         self.sharpen(grid.width);
-        self.flood(grid.width);
+        self.raster_scan(grid.width);
 
         self.sorted.clear();
         self.sorted.extend(self.cells.iter().map(|cell| cell.barrier));
@@ -118,7 +119,7 @@ impl Barriers {
         }
     }
 
-    fn flood(&mut self, width: usize) {
+    fn raster_scan(&mut self, width: usize) {
         let cells = &mut self.cells[..];
         for _ in 0..SWEEPS {
             for index in width..cells.len() {

@@ -5,8 +5,8 @@ use fearless_simd_macros::simd;
 use sagoma_core::{InstructionSet, Mask, Run, Size};
 use serde::{Deserialize, Serialize};
 
-use super::picture::Picture;
 use crate::WORD;
+use crate::scene::picture::Picture;
 
 /// Strips of 64 pixels that are compared, in a grid of this many rows and columns.
 const STRIPS: (usize, usize) = (16, 3);
@@ -16,12 +16,12 @@ const JUMP: isize = 4;
 const MOST_DRIFT: usize = 16;
 /// A pixel's difference counts up to this many levels, so that people weigh little.
 const MOST_DIFFERENCE: u8 = 24;
-/// A strip is a witness for a new offset that cuts its difference by one part in this many.
+/// A strip votes for a new offset that cuts its difference by one part in this many.
 const LEAST_GAIN: u32 = 8;
-/// A new offset needs this many witnesses in every column, which one person cannot be in.
-const WITNESSES_PER_COLUMN: usize = 2;
+/// A new offset needs this many votes in every column, which one person cannot be in.
+const VOTES_PER_COLUMN: usize = 2;
 /// Or, where one side of the scene is blank, this many in all.
-const WITNESSES_IN_ALL: usize = STRIPS.0 + 2;
+const VOTES_IN_ALL: usize = STRIPS.0 + 2;
 
 /// Where the background's origin lies in the current frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,18 +124,14 @@ fn search<S: Simd>(simd: S, current: Offset, picture: &Picture, background: &Pic
             }
         }
     }
-    let mut witnesses = [0; STRIPS.1];
+    let mut votes = [0; STRIPS.1];
     for (index, start) in starts.into_iter().enumerate() {
         let before = difference(simd, pictures, &[start], step(current));
         let after = difference(simd, pictures, &[start], step(best));
-        witnesses[index % STRIPS.1] += usize::from(after < before - before / LEAST_GAIN);
+        votes[index % STRIPS.1] += usize::from(after < before - before / LEAST_GAIN);
     }
-    let is_everywhere = witnesses.iter().all(|&count| count >= WITNESSES_PER_COLUMN);
-    if is_everywhere || witnesses.iter().sum::<usize>() >= WITNESSES_IN_ALL {
-        best
-    } else {
-        current
-    }
+    let is_everywhere = votes.iter().all(|&count| count >= VOTES_PER_COLUMN);
+    if is_everywhere || votes.iter().sum::<usize>() >= VOTES_IN_ALL { best } else { current }
 }
 
 /// The capped differences in brightness over the strips at `starts`, with the picture moved by
