@@ -8,8 +8,8 @@ use super::picture::Picture;
 use crate::layout::least_area;
 use crate::{Blobs, Morphology, SceneSettings};
 
-/// A shadow of this share of the frame with nothing to cast it may be someone dressed in grey.
-const LEAST_GREY_FIGURE: f32 = 0.003;
+/// A shadow of this many pixels with nothing to cast it may be someone dressed in grey.
+const LEAST_GREY_FIGURE: usize = 60;
 /// Whatever casts a shadow has at least the shadow's area over this.
 const CASTER_DIVISOR: usize = 4;
 /// A blob under this share of the frame must show by its outline that something has arrived.
@@ -18,8 +18,6 @@ const DOUBTFUL_SIZE: f32 = 0.01;
 /// Cracks are closed up to a radius of the square root of the largest blob's area, over this. That
 /// is well under the width of a limb.
 const CRACK_DIVISOR: f32 = 25.0;
-/// Holes are filled up to this share of the largest blob. The gap between two legs is larger.
-const LARGEST_HOLE: f32 = 0.03;
 
 /// What becomes of small blobs that fail that test. The limbs of someone in the background make them too.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,7 +56,7 @@ impl Cleaner {
             return 0;
         }
         self.drop_shadows(changed, solid);
-        for blob in self.blobs.find(changed, pixels(LEAST_GREY_FIGURE)) {
+        for blob in self.blobs.find(changed, LEAST_GREY_FIGURE) {
             if count_near(blob, solid) < blob.area() / CASTER_DIVISOR
                 && outline(blob, changed).is_crisp()
             {
@@ -79,7 +77,6 @@ impl Cleaner {
         }
         if largest > 0.0 {
             self.morphology.close(foreground, (largest.sqrt() / CRACK_DIVISOR).round() as usize);
-            self.blobs.fill_holes(foreground, (LARGEST_HOLE * largest) as usize);
             self.blobs.remove_specks(foreground, smallest);
         }
         failed

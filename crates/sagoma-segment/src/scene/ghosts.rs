@@ -80,12 +80,12 @@ impl GhostFinder {
         let Evidence { picture, background, foreground, .. } = evidence;
         evidence.still_for(hold_seconds.max(GHOST_SECONDS), &mut self.long_still);
         let (blobs, mut any_held) = (self.blobs.find(foreground, 0), false);
-        let largest = blobs.iter().map(Silhouette::area).max();
+        let all = blobs.iter().map(Silhouette::area).sum::<usize>() as f32;
         for blob in blobs.iter().filter(|blob| self.still.share_of(blob) > NEARLY_ALL) {
             let is_held = self.long_still.share_of(blob) > NEARLY_ALL;
             let outline = Outline::of(blob, foreground, foreground, picture, background);
-            // Whoever left a ghost is elsewhere, so the largest blob gets the benefit of the doubt.
-            let may_be_person = Some(blob.area()) == largest && outline.is_mixed();
+            // Whoever left a ghost is elsewhere, so a lone blob gets the benefit of the doubt.
+            let may_be_person = blob.area() as f32 > NEARLY_ALL * all && outline.is_mixed();
             if is_held || !outline.is_object() && !may_be_person {
                 self.stale.set_silhouette(blob, true);
             }

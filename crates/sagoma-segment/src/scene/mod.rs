@@ -155,7 +155,8 @@ impl Segmenter for SceneSegmenter {
         } else if learns {
             *model = new_model(picture, stages);
         }
-        if let Some(tolerance) = model.idle_tolerance(settings) {
+        if let (Continuity::Steady, Some(tolerance)) = (continuity, model.idle_tolerance(settings))
+        {
             idle.close(frame, tolerance);
         }
         model.report(stages, mask);

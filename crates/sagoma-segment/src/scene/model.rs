@@ -20,6 +20,9 @@ use crate::{Error, Morphology};
 
 /// When this share of the frame has changed, the camera has turned, and the model starts again.
 const TURNED_SHARE: f32 = 0.7;
+/// Someone who covers this share of the frame changes its brightness themselves, and hides too much
+/// for the light behind them to be guessed.
+const CLOSE_UP_SHARE: f32 = 0.15;
 /// At the very start a walker is still joined to their ghost, so this many frames are each searched.
 const FIRST_FRAMES: u32 = 4;
 /// After this many frames the background knows the scene's noise, and frames may be skipped.
@@ -131,6 +134,9 @@ impl Model {
         settings: &SceneSettings,
         stages: &mut Stages,
     ) {
+        if self.foreground.count() as f32 > CLOSE_UP_SHARE * picture.size().area() as f32 {
+            return;
+        }
         let Stages { instructions, changes, relighter, .. } = stages;
         let sensitivity = Sensitivity { threshold: settings.threshold, noise: 0.0 };
         changes.measure(

@@ -95,7 +95,7 @@ impl Thumbnail {
 fn gain(pairs: &mut [[f32; 2]]) -> Option<f32> {
     let [forward, backward] = [0, 1].map(|axis| ResistantLine::of(pairs, axis));
     if forward.run.max(backward.run) < PLAIN {
-        let is_clipped = |level: f32| level < CLIPPED || level > 255.0 - CLIPPED;
+        let is_clipped = |level: f32| !(CLIPPED..=255.0 - CLIPPED).contains(&level);
         let is_blank = is_clipped(forward.middle) || is_clipped(backward.middle);
         return (!is_blank).then(|| backward.middle / forward.middle);
     }

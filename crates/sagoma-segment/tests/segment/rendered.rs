@@ -34,6 +34,48 @@ fn overlap(mut segmenter: SceneSegmenter, clip: &[(FrameBuf, Mask)], from: usize
     score.intersection_over_union()
 }
 
+/// A camera that shows people about `pixels` tall.
+fn distant(size: Size, pixels: f32) -> Camera {
+    let camera = Camera { size, ..Camera::default() };
+    let field = 2.0 * (camera.field_of_view / 2.0).to_radians().tan();
+    Camera { distance: 1.7 * size.height as f32 / pixels / field, ..camera }
+}
+
+/// Sixteen frames of one action, and their sampler.
+fn sampled(action: Action, camera: &Camera) -> (Vec<(FrameBuf, Mask)>, BackgroundSampler) {
+    let actor = Actor::new(Figure::from_seed(1)).facing(65.0).then(action, 2.0).centred();
+    let mut film = Scene::new(3, vec![actor]).film(camera).unwrap();
+    let mut sampler = BackgroundSampler::default();
+    let render = |index| {
+        let (mut frame, mut truth) = <(FrameBuf, Mask)>::default();
+        film.render(Timestamp::of_frame(index, 8.0), &mut frame, &mut truth);
+        sampler.push(&frame.view()).unwrap();
+        (frame, truth)
+    };
+    ((0..16).map(render).collect(), sampler)
+}
+
+/// 50 lines of 4K and of 1080, scaled down to 270, and someone near.
+#[test]
+fn a_zoom_is_wanted_only_for_small_people() {
+    let zoom =
+        |action, pixels| sampled(action, &distant(Size::new(480, 270), pixels)).1.wanted_zoom();
+    assert!(zoom(Action::Walk, 6.25) >= Some(4.0));
+    assert!(zoom(Action::Wave, 12.5) >= Some(3.0));
+    assert_eq!(zoom(Action::Walk, 60.0), None);
+}
+
+#[test]
+fn small_people_are_found_in_a_frame_of_1080_lines() {
+    for (action, pixels) in [(Action::Walk, 25.0), (Action::Walk, 50.0)] {
+        let (clip, sampler) = sampled(action, &distant(Size::new(600, 1080), pixels));
+        let mut segmenter = SceneSegmenter::default();
+        segmenter.look_ahead(&sampler);
+        let found = overlap(segmenter, &clip, 11);
+        assert!(found > 0.4, "{action:?}: {found}");
+    }
+}
+
 /// 65 lines of 720, scaled down to 270, and 50 lines of a frame that is not scaled.
 #[test]
 fn a_distant_walker_is_one_track() {
@@ -42,9 +84,7 @@ fn a_distant_walker_is_one_track() {
     {
         for seed in seeds {
             let actor = Actor::new(Figure::from_seed(seed)).facing(90.0).then(Action::Walk, 2.0);
-            let mut camera = Camera { size, ..Camera::default() };
-            let field = 2.0 * (camera.field_of_view / 2.0).to_radians().tan();
-            camera.distance = 1.7 * size.height as f32 / pixels / field;
+            let camera = distant(size, pixels);
             let mut film = Scene::new(seed, vec![actor.centred()]).film(&camera).unwrap();
             let (mut segmenter, mut tracker) = (SceneSegmenter::default(), Tracker::default());
             let (mut frame, mut truth) = (FrameBuf::default(), Mask::default());

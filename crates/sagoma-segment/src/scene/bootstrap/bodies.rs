@@ -9,14 +9,13 @@ use sagoma_core::{Mask, Rect, Run, Silhouette};
 
 use super::inpaint::{flanks, interpolate};
 use super::saliency::Saliency;
+use super::tallest_person;
 use crate::scene::clean::count_near;
 use crate::scene::picture::{Colour, Picture};
 use crate::{Blobs, Morphology};
 
-/// People are taken to be up to this many times as tall as the largest thing that moves, but at
-/// least this many pixels, and no taller than the frame.
+/// People are taken to be up to this many times as tall as the largest thing that moves.
 const BODY_TO_LIMB: usize = 12;
-const USUAL_HEIGHT: usize = 270;
 /// The search reaches this share of that height beyond the movement on each side.
 const WINDOW_MARGIN: f32 = 0.25;
 /// A body covers at least this share of a frame of that height.
@@ -61,9 +60,9 @@ impl BodyFinder {
         let size = earlier.size();
         self.movement.clone_from(moved);
         self.movement.union_with(envelopes);
-        let boxes = self.blobs.find(&self.movement, 0).iter().map(Silhouette::bounds);
-        let limb = boxes.clone().map(|bounds| bounds.width.max(bounds.height)).max()?;
-        let tallest = (BODY_TO_LIMB * limb).max(USUAL_HEIGHT).min(size.height);
+        let limbs = self.blobs.find(&self.movement, 0);
+        let (tallest, boxes) =
+            (tallest_person(limbs, BODY_TO_LIMB, size)?, limbs.iter().map(Silhouette::bounds));
         let window =
             boxes.reduce(Rect::union)?.grown((WINDOW_MARGIN * tallest as f32) as usize, size);
         let least_area = LEAST_BODY * (tallest * tallest * size.width / size.height) as f32;

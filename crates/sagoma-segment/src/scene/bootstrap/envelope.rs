@@ -5,13 +5,16 @@
 
 use sagoma_core::{Mask, Rect, Silhouette, Size};
 
+use super::tallest_person;
 use crate::layout::usual_area;
 use crate::scene::history::{History, Sweep};
 use crate::{Blobs, Morphology};
 
-/// Gaps are closed up to a radius of the frame's height over this: a torso between two arms.
+/// People are taken to be up to this many times as tall as the largest sweep.
+const BODY_TO_SWEEP: usize = 4;
+/// Gaps are closed up to a radius of that height over this: a torso between two arms.
 const CLOSING_DIVISOR: usize = 9;
-/// The envelope is dilated by the frame's height over this, so that a hand-sized region reaches the
+/// The envelope is dilated by that height over this, so that a hand-sized region reaches the
 /// tracker's least area.
 const MARGIN_DIVISOR: usize = 50;
 /// A limb covers at least this share of the frame at its best.
@@ -66,7 +69,12 @@ impl EnvelopeFinder {
             own.clone_from(half);
             own.intersect_with(&self.sweep.all);
         }
-        self.close_gaps(size);
+        let Some(tallest) =
+            tallest_person(self.blobs.find(&self.sweep.all, 0), BODY_TO_SWEEP, size)
+        else {
+            return;
+        };
+        self.close_gaps(size, tallest);
         for place in self.blobs.find(&self.places, 0) {
             let is_known = self.before.share_of(place) > 0.5;
             let may_start = new == NewEnvelopes::Allowed && is_inside(place, size);
@@ -80,20 +88,20 @@ impl EnvelopeFinder {
     }
 
     /// Makes the places the closing of the sweep and the earlier envelopes, with a margin.
-    fn close_gaps(&mut self, size: Size) {
+    fn close_gaps(&mut self, size: Size, tallest: usize) {
         let Self { before, sweep, margin, places, morphology, .. } = self;
         places.clone_from(&sweep.all);
         places.union_with(before);
-        morphology.dilate(places, size.height / CLOSING_DIVISOR);
+        morphology.dilate(places, tallest / CLOSING_DIVISOR);
         // The gap between a body and the edge of the frame is not one to close.
         let Size { width, height } = size;
         for (x, y) in [(0, 0), (width - 1, height - 1)] {
             places.set_rect(Rect::new(x, 0, 1, height), false);
             places.set_rect(Rect::new(0, y, width, 1), false);
         }
-        morphology.erode(places, height / CLOSING_DIVISOR);
+        morphology.erode(places, tallest / CLOSING_DIVISOR);
         margin.clone_from(&sweep.all);
-        morphology.dilate(margin, height / MARGIN_DIVISOR);
+        morphology.dilate(margin, tallest / MARGIN_DIVISOR);
         places.union_with(margin);
     }
 }
@@ -114,7 +122,7 @@ fn holds_limbs(place: &Silhouette, (history, sweep): (&History, &Sweep), is_know
     }
     let (areas, size) = (history.areas(place), sweep.all.size());
     let steady = if is_known { RECOVERED_SHARE } else { STEADY_SHARE };
-    let is_hand = areas.most() < HAND * size.area() as f32 && 2.0 * in_both > ever;
+    let is_hand = areas.most() < usual_area(HAND, size) && 2.0 * in_both > ever;
     (is_known || areas.repeats())
         && areas.most() > usual_area(LEAST_LIMB, size)
         && (areas.least() < steady * areas.most() || is_hand)

@@ -5,6 +5,7 @@ mod envelope;
 mod inpaint;
 mod saliency;
 
+use sagoma_core::{Silhouette, Size};
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::bodies::BodyFinder;
@@ -24,6 +25,15 @@ const MOST_LIMBS: f32 = 9.0;
 const FOLIAGE: f32 = 3.0 * MOST_LIMBS;
 /// The clutter level fades over about this many seconds, which outlasts a lull in the wind.
 const CLUTTER_SECONDS: f32 = 5.0;
+/// Lines of the frames for which the sizes in the searches were chosen.
+const USUAL_HEIGHT: usize = 270;
+
+/// How tall a person may be, if any of the `parts` is theirs: `ratio` times the longest part, but no
+/// less than a usual frame, and no more than this one.
+fn tallest_person(parts: &[Silhouette], ratio: usize, frame: Size) -> Option<usize> {
+    let longest = parts.iter().map(|part| part.bounds().width.max(part.bounds().height)).max()?;
+    Some((ratio * longest).max(USUAL_HEIGHT).min(frame.height))
+}
 
 /// When the background may hold a person, and when to look for one.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
