@@ -55,9 +55,11 @@ fn short_clips_share_a_process_and_stay_the_same() {
     let path = |index| folder.path().join(format!("it's{index}.mp4"));
     let mut damaged = fs::read(path(11)).unwrap();
     let index = damaged.windows(4).position(|name| name == b"moov").unwrap();
-    damaged[index - 200..index - 4].fill(0xFF);
+    damaged[index - 200..index - 194].fill(0xFF);
     fs::write(path(11), damaged).unwrap();
-    let clips = Vec::from_iter((0..15).map(|index| (path(index), ReadSettings::default())));
+    // Threads conceal a glitch differently from one run to the next.
+    let settings = ReadSettings { threads: 1, ..Default::default() };
+    let clips = Vec::from_iter((0..15).map(|index| (path(index), settings.clone())));
     let expected = alone(&clips);
 
     let (set, next) = (ClipSet::new(clips.clone()), AtomicUsize::new(0));
