@@ -2,9 +2,9 @@
 
 mod curves;
 
-use sagoma_core::{Descriptor, Joint, Sighting, Skeleton, Timed};
+use sagoma_core::{Descriptor, Joint, Rect, Sighting, Skeleton, Timed, Timestamp};
 
-use crate::body::Body;
+use crate::body::{Body, HEAD};
 use crate::window::median_of_three;
 use curves::{CURVES, LEADING};
 
@@ -17,26 +17,44 @@ const LAGS: [usize; 12] = [0, 2, 4, 6, 9, 12, 15, 19, 24, 30, 37, 46];
 /// Lags at which each leading curve is compared with itself, which shows a rhythm.
 const RHYTHM_LAGS: [usize; 3] = [3, 6, 12];
 
-/// Seconds without joints after which someone counts as wholly lost.
+/// Seconds without joints after which someone counts as wholly lost…
 const LOST: f64 = 0.5;
+/// …and after which nothing more is said of them.
+const GONE: f64 = 1.5;
+/// The longest that a detector repeats a skeleton between two of its rounds, in seconds.
+const HELD: f64 = 0.15;
+/// The values that describe a loss.
+const LOSS_VALUES: usize = 6;
 
-/// What [`Kinematics`] keeps of one frame.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// What [`Kinematics`] keeps of one frame. The default is a frame in which the person is lost.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct KinematicFrame {
+    joints: Option<Joints>,
+    bounds: Option<Rect>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Joints {
     body: Body,
     /// Of the better seen knee, and of the better seen ankle.
     leg_visibility: [f32; 2],
 }
 
 impl KinematicFrame {
-    /// `None` if the shoulders or the hips are unknown.
-    pub fn of(skeleton: &Skeleton) -> Option<Self> {
-        let seen = |joint: Joint| {
-            let better = skeleton[joint].visibility.max(skeleton[joint.opposite()].visibility);
-            (2.0 * better - 0.5).clamp(0.0, 1.0)
+    /// Someone's box, and their skeletons, of which the first is followed.
+    pub fn new(bounds: Rect, skeletons: &[Skeleton]) -> Self {
+        let joints = |skeleton: &Skeleton| {
+            let seen = |joint: Joint| {
+                let better = skeleton[joint].visibility.max(skeleton[joint.opposite()].visibility);
+                (2.0 * better - 0.5).clamp(0.0, 1.0)
+            };
+            let leg_visibility = [Joint::LeftKnee, Joint::LeftAnkle].map(seen);
+            Some(Joints { body: Body::of(skeleton)?, leg_visibility })
         };
-        let leg_visibility = [Joint::LeftKnee, Joint::LeftAnkle].map(seen);
-        Some(Self { body: Body::of(skeleton)?, leg_visibility })
+        Self {
+            joints: skeletons.first().and_then(joints),
+            bounds: Some(bounds).filter(|b| b.area() > 0),
+        }
     }
 }
 
@@ -49,7 +67,8 @@ impl KinematicFrame {
 /// depth, and so takes any estimator's COCO keypoints.
 ///
 /// Estimators often lose someone who falls. So if the last frames have no joints, it describes
-/// those before them, and says for how long the person has been lost.
+/// those before them, and adds for how long the person has been lost, and where their box is
+/// now if they still have one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Kinematics;
 
@@ -57,32 +76,41 @@ impl Kinematics {
     /// The most of a window that is looked at.
     pub const SECONDS: f64 = 4.0;
     /// The number of values in a descriptor.
-    pub const LENGTH: usize =
-        6 * CURVES + LEADING * (LAGS.len() + RHYTHM_LAGS.len()) + LEADING * (LEADING - 1) / 2 + 2;
+    pub const LENGTH: usize = 6 * CURVES
+        + LEADING * (LAGS.len() + RHYTHM_LAGS.len())
+        + LEADING * (LEADING - 1) / 2
+        + 1
+        + LOSS_VALUES;
+
+    /// How much the body moved in the last second or so of a descriptor's window.
+    pub fn movement(descriptor: &[f32]) -> f32 {
+        descriptor.iter().skip(3 * CURVES).take(CURVES).sum()
+    }
 }
 
 impl Descriptor for Kinematics {
-    type Feature = Option<KinematicFrame>;
+    type Feature = KinematicFrame;
     type Output = Vec<f32>;
 
-    fn observe(&self, _: &Sighting<'_>) -> Self::Feature {
-        None
+    fn observe(&self, sighting: &Sighting<'_>) -> KinematicFrame {
+        self.observe_with_joints(sighting, &[])
     }
 
-    /// Of several skeletons, the first is followed.
-    fn observe_with_joints(&self, _: &Sighting<'_>, skeletons: &[Skeleton]) -> Self::Feature {
-        skeletons.first().and_then(KinematicFrame::of)
+    fn observe_with_joints(&self, sighting: &Sighting<'_>, joints: &[Skeleton]) -> KinematicFrame {
+        KinematicFrame::new(sighting.silhouette.bounds(), joints)
     }
 
-    /// `None` unless joints are known over a quarter of a second.
-    fn describe(&self, window: &[Timed<Self::Feature>]) -> Option<Vec<f32>> {
-        let frames = resampled(window);
-        if frames.len() < 3 {
+    /// `None` unless joints are known over a quarter of a second, and until lately.
+    fn describe(&self, window: &[Timed<KinematicFrame>]) -> Option<Vec<f32>> {
+        let last_seen = window.iter().rfind(|frame| frame.value.joints.is_some())?.time;
+        let unseen = window.last()?.time.seconds_since(last_seen);
+        let frames = resampled(&measurements(window));
+        if frames.len() < 3 || unseen > GONE {
             return None;
         }
         let mut sizes = Vec::from_iter(frames.iter().map(|frame| frame.body.size()));
         let size = *sizes.select_nth_unstable_by(frames.len() * 2 / 3, f32::total_cmp).1;
-        let measure = |[frame, before]: &[KinematicFrame; 2]| {
+        let measure = |[frame, before]: &[Joints; 2]| {
             curves::measure(frame, &before.body, &frames[0].body, size)
         };
         let rows = median_of_three(&Vec::from_iter(frames.array_windows().map(measure)));
@@ -112,16 +140,35 @@ impl Descriptor for Kinematics {
             }));
         }
         descriptor.push((rows.len() as f32).sqrt());
-        let last_seen = window.iter().rfind(|frame| frame.value.is_some())?.time;
-        let unseen = window.last()?.time.seconds_since(last_seen);
         descriptor.push((unseen / LOST).min(1.0) as f32);
+        let without_joints = window.iter().rev().take_while(|frame| frame.value.joints.is_none());
+        let bounds = without_joints.filter_map(|frame| frame.value.bounds).next();
+        descriptor.extend(bounds.map_or([0.0; LOSS_VALUES - 1], |b| box_values(b, &frames, size)));
         Some(descriptor)
     }
 }
 
-/// The known frames of the window's last seconds at [`RATE`], latest first.
-fn resampled(window: &[Timed<Option<KinematicFrame>>]) -> Vec<KinematicFrame> {
-    let mut known = window.iter().rev().filter_map(|frame| Some((frame.time, frame.value?)));
+/// The box of someone whose joints are lost, against the joints before: whether there is one, how
+/// far its top is below the highest and the latest head, and its sides.
+fn box_values(bounds: Rect, frames: &[Joints], size: f32) -> [f32; LOSS_VALUES - 1] {
+    let head = |frame: &Joints| frame.body.joints[HEAD][1];
+    let highest = frames.iter().take(2 * RECENT).map(head).fold(f32::MAX, f32::min);
+    let (top, [width, height]) =
+        (bounds.y as f32, [bounds.width, bounds.height].map(|side| side as f32));
+    [size, top - highest, top - head(&frames[0]), width, height]
+        .map(|value| (value / size).clamp(-2.0, 2.0))
+}
+
+/// The frames with joints, without those that only repeat the detector's last round.
+fn measurements(window: &[Timed<KinematicFrame>]) -> Vec<(Timestamp, Joints)> {
+    let mut known = Vec::from_iter(window.iter().filter_map(|f| Some((f.time, f.value.joints?))));
+    known.dedup_by(|later, kept| later.1 == kept.1 && later.0.seconds_since(kept.0) < HELD);
+    known
+}
+
+/// The last seconds of the measurements at [`RATE`], latest first.
+fn resampled(measurements: &[(Timestamp, Joints)]) -> Vec<Joints> {
+    let mut known = measurements.iter().rev().copied();
     let Some((end, mut later)) = known.next() else { return Vec::new() };
     let (mut frames, mut later_age) = (vec![later], 0.0);
     for (time, earlier) in known {
@@ -159,7 +206,7 @@ fn moments(rows: &[[f32; CURVES]]) -> [[f32; CURVES]; 2] {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use sagoma_core::{Timestamp, strategies};
+    use sagoma_core::strategies;
 
     use super::*;
 
@@ -178,7 +225,7 @@ mod tests {
                 let (joint, [x, y]) = camera(joint, [x, -height]);
                 rows[joint] = [x, y, 1.0];
             }
-            let value = KinematicFrame::of(&Skeleton::from_coco(rows));
+            let value = KinematicFrame::new(Rect::default(), &[Skeleton::from_coco(rows)]);
             Timed { time: Timestamp::of_frame(index, fps as f64), value }
         };
         Kinematics.describe(&Vec::from_iter((0..=3 * fps).map(frame))).unwrap()
@@ -201,6 +248,22 @@ mod tests {
         assert!(gap(described(24, 0.0, |joint, point| (joint, point))) > 0.3);
     }
 
+    #[test]
+    fn someone_who_is_lost_is_described_with_their_box_for_a_while() {
+        let skeleton = Skeleton::from_coco(std::array::from_fn(|j| [0.0, 6.0 * j as f32, 1.0]));
+        let described = |lost_frames: usize, bounds: Rect| {
+            let frame = |index| {
+                let value = KinematicFrame::new(bounds, &[skeleton][..usize::from(index < 10)]);
+                Timed { time: Timestamp::of_frame(index, 10.0), value }
+            };
+            Kinematics.describe(&Vec::from_iter((0..10 + lost_frames).map(frame)))
+        };
+        let (upright, lying) = (Rect::new(0, 0, 30, 100), Rect::new(0, 70, 100, 30));
+        assert_eq!(described(0, upright).unwrap(), described(0, lying).unwrap());
+        assert_ne!(described(5, upright).unwrap(), described(5, lying).unwrap());
+        assert_eq!(described(20, lying), None);
+    }
+
     proptest! {
         #![proptest_config(strategies::seeded(64))]
 
@@ -211,7 +274,7 @@ mod tests {
             let mut time = Timestamp::ZERO;
             let window = Vec::from_iter(frames.into_iter().map(|(gap, rows)| {
                 time = time.after(gap);
-                Timed { time, value: KinematicFrame::of(&Skeleton::from_coco(rows)) }
+                Timed { time, value: KinematicFrame::new(Rect::default(), &[Skeleton::from_coco(rows)]) }
             }));
             if let Some(descriptor) = Kinematics.describe(&window) {
                 prop_assert_eq!(descriptor.len(), Kinematics::LENGTH);

@@ -95,7 +95,7 @@ impl<'a> Estimator<'a> {
             guessed_length: r.uniform(0.25, 0.8),
             depth: (r.uniform(0.5, 1.3), r.normal(0.2)),
             collapse: (r.uniform(-0.5, 1.2).clamp(0.0, 1.0), r.uniform(0.2, 0.6)),
-            loss_rate: r.log_uniform(0.01, 0.5),
+            loss_rate: r.log_uniform(0.015, 0.8),
             neck: None,
             errors: [Vector::zeros(); 17],
             hidden: [0.0; 17],

@@ -51,8 +51,8 @@ pub use figure::Figure;
 pub use film::Film;
 pub use motion::{Activity, Interval, Motion};
 pub use sagoma_core::{
-    Error, Frame, FrameBuf, Joint, Keypoint, Mask, PixelFormat, Point, Rect, Size, Skeleton, Timed,
-    Timestamp,
+    Detection, Error, Frame, FrameBuf, Joint, Keypoint, Mask, PixelFormat, Point, Rect, Size,
+    Skeleton, Timed, Timestamp,
 };
 pub use scene::Scene;
 pub use skeleton_clip::SkeletonClip;

@@ -1,7 +1,7 @@
 //! Training data for recognisers of joints, by domain randomisation.
 
 use nalgebra::{Rotation2, Vector2};
-use sagoma_core::{Joint, Point, Size, Skeleton, Timed};
+use sagoma_core::{Detection, Joint, Point, Rect, Size, Skeleton, Timed};
 
 use crate::camera::Projection;
 use crate::estimator::Estimator;
@@ -10,6 +10,8 @@ use crate::{Actor, Camera, Figure, Motion, Scene, Vector};
 
 /// Metres from the camera within which nobody comes.
 const CLEARANCE: f32 = 1.0;
+/// Pixels by which the picture is widened, so that nobody leaves it.
+const MARGIN: f32 = 2000.0;
 
 /// A [`Motion`] as a pose estimator would report it, with no pixels rendered.
 ///
@@ -23,13 +25,14 @@ const CLEARANCE: f32 = 1.0;
 ///
 /// let motion = Motion::new(Activity::Fall, 1);
 /// let clip = SkeletonClip::new(&motion, 1);
-/// assert!(clip.frames.iter().filter_map(|frame| frame.value).count() > 20);
+/// assert!(clip.frames.iter().flat_map(|frame| &frame.value).count() > 20);
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SkeletonClip {
-    /// Each frame, timed from the motion's start, with no skeleton where the person was missed.
-    pub frames: Vec<Timed<Option<Skeleton>>>,
+    /// Each frame, timed from the motion's start. Where the estimator misses the person, there is
+    /// a box with no skeleton, as from background subtraction, or nobody.
+    pub frames: Vec<Timed<Option<Detection>>>,
 }
 
 impl SkeletonClip {
@@ -54,12 +57,34 @@ impl SkeletonClip {
 
         let mut estimator = Estimator::new(r);
         let in_view = |point: Point| (top..bottom).contains(&point.y);
-        let estimate = |((time, truth), height)| Timed {
-            time,
-            value: estimator.estimate(truth, height, 1.0 / fps, in_view),
+        let (has_foreground, raggedness) = (r.chance(0.65), r.log_uniform(0.02, 0.15));
+        let estimate = |((time, truth), height): ((_, &Skeleton), f32)| {
+            let value = match estimator.estimate(truth, height, 1.0 / fps, in_view) {
+                Some(skeleton) => Some(
+                    Detection::new(0, bounds(&skeleton, [top, bottom], || 0.0))
+                        .with_skeleton(skeleton),
+                ),
+                None => {
+                    let margin = || height * (0.06 + r.normal(raggedness));
+                    has_foreground.then(|| Detection::new(0, bounds(truth, [top, bottom], margin)))
+                }
+            };
+            Timed { time, value }
         };
         Self { frames: times.into_iter().zip(&truths).zip(heights).map(estimate).collect() }
     }
+}
+
+/// The box of the joints between two rows, with a margin on each side.
+fn bounds(skeleton: &Skeleton, rows: [f32; 2], margin: impl Fn() -> f32) -> Rect {
+    let points = skeleton.keypoints.map(|key| key.position);
+    let edge = |of: fn(Point) -> f32, sign: f32| {
+        sign * (points.map(|point| sign * of(point)).into_iter().fold(f32::MIN, f32::max)
+            + margin())
+    };
+    let (top, bottom) = (edge(|p| p.y, -1.0).max(rows[0]), edge(|p| p.y, 1.0).min(rows[1]));
+    let [left, right] = [-1.0, 1.0].map(|sign| edge(|p| p.x, sign) as usize);
+    Rect::from_edges(left, top as usize, right, bottom as usize)
 }
 
 /// A camera on the floor, at hand height or high on a wall, clear of the actor's path.
@@ -91,7 +116,7 @@ fn move_camera(r: &Random, truths: &mut [Skeleton], heights: &[f32], fps: f32) {
         aim += velocity + Vector2::new(pan * lag.x, tilt * lag.y);
         for key in &mut truth.keypoints {
             let moved = roll * (Vector2::new(key.position.x, key.position.y) - aim);
-            key.position = Point { x: moved.x, y: moved.y };
+            key.position = Point { x: moved.x + MARGIN, y: moved.y + MARGIN };
         }
     }
 }
@@ -118,11 +143,18 @@ mod tests {
             let clip = SkeletonClip::new(&motion, seed);
             assert_eq!(clip, SkeletonClip::new(&motion, seed));
             assert_ne!(clip, SkeletonClip::new(&motion, seed + 1));
-            let keys =
-                || clip.frames.iter().filter_map(|frame| frame.value).flat_map(|s| s.keypoints);
+            let keys = || {
+                clip.frames
+                    .iter()
+                    .flat_map(|frame| &frame.value)
+                    .flat_map(|p| &p.skeletons)
+                    .flat_map(|s| s.keypoints)
+            };
             assert!(keys().all(|key| (key.position.x + key.position.y).abs() < 1e4));
             hidden += usize::from(keys().any(|key| key.visibility < 0.2));
-            missed += usize::from(clip.frames.iter().any(|frame| frame.value.is_none()));
+            missed += usize::from(
+                clip.frames.iter().any(|f| f.value.iter().all(|p| p.skeletons.is_empty())),
+            );
         }
         assert!((5..55).contains(&missed) && (5..55).contains(&hidden), "{missed} {hidden}");
     }

@@ -27,6 +27,7 @@
 //! | Bring your own descriptor or classifier | [`method`] |
 //! | Use one algorithm alone | [`segment`], [`represent`], [`learn`], [`fuse`] |
 
+mod builtin;
 mod cadence;
 mod calibrated;
 mod codec;
@@ -53,6 +54,7 @@ mod tracks;
 mod train;
 mod vision;
 
+pub use builtin::EverydayRecipe;
 pub use corpus::{Annotation, Corpus, Example, IGNORE};
 pub use error::Error;
 pub use evaluate::{Answered, Evaluation, Outcome, Protocol, StreamEvaluation, WatchedClip};

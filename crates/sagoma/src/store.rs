@@ -16,7 +16,7 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::method::{Method, Recogniser};
-use crate::{Error, FORMAT_VERSION, MAX_MODEL_BYTES, Model, codec};
+use crate::{Error, FORMAT_VERSION, MAX_MODEL_BYTES, Model, builtin, codec};
 use format2::Body;
 
 /// Ends in a line break so that a transfer in text mode is caught.
@@ -31,7 +31,8 @@ impl Model {
         self.to_bytes().and_then(|bytes| replace(path, &bytes)).map_err(in_file(path))
     }
 
-    /// Reads a model of one of the built-in methods.
+    /// Reads a model of one of the built-in methods. The path `builtin:everyday` gives
+    /// [`Model::everyday`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         read(path).and_then(|bytes| Self::from_bytes(&bytes)).map_err(in_file(path))
@@ -93,6 +94,9 @@ fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 
 /// Reads no further than the header of a file that is no model.
 fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    if let Some(bytes) = builtin::bytes(path) {
+        return Ok(bytes?.to_vec());
+    }
     let (file, mut bytes) = (File::open(path)?, Vec::new());
     let length = file.metadata()?.len();
     (&file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;

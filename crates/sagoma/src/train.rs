@@ -1,6 +1,7 @@
 //! From a corpus to a model.
 
 pub(crate) mod augment;
+mod built_in;
 mod cache;
 mod describe;
 mod extend;

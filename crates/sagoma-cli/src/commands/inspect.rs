@@ -18,7 +18,7 @@ const LONGEST_NAME: usize = 48;
 #[derive(Args)]
 #[command(after_help = "Example:\n  sagoma inspect actions.sagoma -o pictures")]
 pub(crate) struct Inspect {
-    /// A model from `sagoma train`
+    /// A model from `sagoma train`, or builtin:everyday
     model: PathBuf,
     /// Draw its templates, prototypes, hit maps or basis images into this folder
     #[arg(short, long, value_name = "DIR")]
@@ -31,7 +31,11 @@ impl Inspect {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
         let model = Model::load(&self.model)?;
         let pictures = self.output.as_ref().map(|folder| self.draw(&model, folder)).transpose()?;
-        let bytes = self.model.metadata()?.len();
+        // A built-in model has no file.
+        let bytes = match self.model.metadata() {
+            Ok(file) => file.len(),
+            Err(_) => model.to_bytes()?.len() as u64,
+        };
         let json = json!({
             "path": self.model.to_string_lossy(),
             "bytes": bytes,

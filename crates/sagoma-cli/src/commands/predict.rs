@@ -22,7 +22,7 @@ Examples:
   sagoma predict actions.sagoma left.mp4 right.mp4 --together
   sagoma predict actions.sagoma long.mp4 --start 62 --end 65 --json")]
 pub(crate) struct Predict {
-    /// A model from `sagoma train`
+    /// A model from `sagoma train`, or builtin:everyday
     model: PathBuf,
     /// Videos, GIFs, Y4M files or folders of images
     #[arg(required = true, value_name = "CLIP")]

@@ -1,7 +1,7 @@
 //! The quantities that are measured in each frame. None changes when the picture is mirrored or
 //! when left and right are swapped.
 
-use super::KinematicFrame;
+use super::Joints;
 use crate::body::{ANKLES, Body, ELBOWS, HEAD, HIPS, KNEES, SHOULDERS, WRISTS};
 
 /// The curves that say most about the course of an action. They come first.
@@ -12,12 +12,7 @@ const LIMIT: f32 = 3.0;
 
 /// The curves at one frame, given the frame before it, the last of the window, and the size of
 /// the body in pixels.
-pub(super) fn measure(
-    frame: &KinematicFrame,
-    before: &Body,
-    last: &Body,
-    size: f32,
-) -> [f32; CURVES] {
+pub(super) fn measure(frame: &Joints, before: &Body, last: &Body, size: f32) -> [f32; CURVES] {
     let body = &frame.body;
     let at = |joint: usize| body.joints[joint];
     let [neck, hips, knees, ankles, wrists] =

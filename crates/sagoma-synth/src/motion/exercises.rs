@@ -111,10 +111,10 @@ pub(super) fn plank(r: &Random) -> [Pose; 2] {
     let leg = limb(r.uniform(-5.0, 22.0), r.uniform(0.0, 9.0), flex, 0.0);
     let rise = if r.chance(0.2) { r.uniform(-0.25, 0.3) } else { -0.03 };
     let (flare, depth) = (r.uniform(15.0, 80.0), r.uniform(0.65, 1.05));
+    let nod = r.normal(15.0);
     let top = limb(r.uniform(58.0, 80.0), flare, r.uniform(3.0, 20.0), -0.1 * flare);
     let bottom = limb(-r.uniform(0.0, 25.0), flare, r.uniform(85.0, 115.0), 0.0);
-    let [top, bottom] =
-        [top, bottom].map(|arm| Pose { nod: r.normal(15.0), ..Pose::even(0.0, 0.0, leg, arm) });
+    let [top, bottom] = [top, bottom].map(|arm| Pose { nod, ..Pose::even(0.0, 0.0, leg, arm) });
     [top, top.towards(&bottom, depth)].map(|pose| propped(pose, pivot, rise))
 }
 

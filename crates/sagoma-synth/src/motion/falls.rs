@@ -3,6 +3,7 @@
 use super::animator::Animator;
 use super::postures::{self, Direction};
 use super::{Activity, idle, locomotion, transitions};
+use crate::ease;
 use crate::pose::{Pose, limb};
 use crate::random::Random;
 
@@ -43,6 +44,9 @@ fn from_standing(a: &mut Animator<'_>, r: &Random) {
         Direction::Forward if r.chance(0.5) => postures::on_all_fours(r),
         Direction::Forward => Pose { pitch: r.uniform(5.0, 30.0), ..postures::kneeling(r) },
         Direction::Backward => Pose { pitch: -r.uniform(5.0, 35.0), ..postures::crouching(r) },
+        Direction::Sideways if r.chance(0.5) => {
+            Pose { roll: r.uniform(10.0, 40.0), ..postures::crouching(r) }
+        }
         Direction::Sideways => Pose { roll: r.uniform(15.0, 45.0), ..postures::kneeling(r) },
     };
     let mut middle = toppling.towards(&buckled, r.uniform(0.0, 1.5).min(1.0));
@@ -55,13 +59,14 @@ fn from_standing(a: &mut Animator<'_>, r: &Random) {
         let propped = match direction {
             Direction::Forward => postures::on_all_fours(r),
             Direction::Backward => postures::seated_on_floor(r),
+            Direction::Sideways if r.chance(0.5) => postures::seated_on_floor(r),
             Direction::Sideways => Pose { lean: -40.0, ..down },
         };
         down = down.towards(&propped, r.uniform(0.3, 1.0));
     }
     let carried = r.uniform(0.0, 0.6);
     let poses = [middle, down].map(|pose| Pose { carried, ..pose });
-    descend(a, r, &poses, r.log_uniform(0.6, 1.5), [r.normal(0.06), momentum]);
+    descend(a, r, &poses, r.log_uniform(0.7, 2.0), [r.normal(0.06), momentum]);
 }
 
 fn off_a_seat(a: &mut Animator<'_>, r: &Random) {
@@ -76,7 +81,7 @@ fn off_a_seat(a: &mut Animator<'_>, r: &Random) {
         Direction::Sideways => Pose { lean: r.uniform(10.0, 30.0), roll: 20.0, ..seated },
     };
     let poses = [postures::varied(r, slumped, 10.0), down];
-    descend(a, r, &poses, r.log_uniform(0.7, 1.7), [r.normal(0.08), r.normal(0.1)]);
+    descend(a, r, &poses, r.log_uniform(0.7, 2.0), [r.normal(0.08), r.normal(0.1)]);
 }
 
 fn out_of_bed(a: &mut Animator<'_>, r: &Random) {
@@ -93,8 +98,13 @@ fn out_of_bed(a: &mut Animator<'_>, r: &Random) {
 
 /// Accelerates through the poses, stops sharply and settles.
 fn descend(a: &mut Animator<'_>, r: &Random, poses: &[Pose], seconds: f32, travel: [f32; 2]) {
-    let power = r.uniform(1.2, 2.2);
-    let profile = |time: f32| time.powf(power) + 0.5 * time.powi(6) * (1.0 - time);
+    // A slow fall is one that is broken halfway, by the knees, the hands or the seat.
+    let (power, broken) =
+        (r.uniform(1.2, 2.2), r.uniform(0.0, 1.0) * (seconds - 0.7).clamp(0.0, 1.0));
+    let profile = |time: f32| {
+        let free = time.powf(power) + 0.5 * time.powi(6) * (1.0 - time);
+        free + broken * ((ease(time / 0.5) + ease(2.0 * time - 1.0)) / 2.0 - free)
+    };
     a.labelled(Activity::Fall, |a| {
         a.travelling(travel, r.normal(25.0), |a| a.pass(poses, seconds, profile));
     });

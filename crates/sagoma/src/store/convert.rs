@@ -6,6 +6,7 @@ use sagoma_core::{Scores, Size};
 use sagoma_fuse::{Bayes, Combiners, Sum, ViewBayes};
 
 use super::format2::{self, Body, Kind, Scene, Table};
+use crate::builtin::KinematicsRecogniser;
 use crate::cadence::Cadence;
 use crate::calibrated::{CalibratedRecogniser, Calibration};
 use crate::domain::Domain;
@@ -49,6 +50,9 @@ impl Body {
     pub(super) fn restore_built_in(self) -> Result<Model, Error> {
         fn restore<M: Method>(_: &M, body: Body) -> Result<Model, Error> {
             body.restore::<M::Recogniser>()
+        }
+        if self.method == KinematicsRecogniser::NAME {
+            return self.restore::<KinematicsRecogniser>();
         }
         let foreign = |_| Error::ForeignMethod { method: self.method.clone() };
         let settings = Settings::new(self.method.parse().map_err(foreign)?);

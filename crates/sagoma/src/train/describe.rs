@@ -131,7 +131,7 @@ impl Trainer<'_> {
         })
     }
 
-    fn describe_scanned<D: Descriptor>(
+    pub(super) fn describe_scanned<D: Descriptor>(
         &self,
         descriptor: &D,
         clip: &ScannedClip<'_>,

@@ -4,6 +4,7 @@ use std::any::Any;
 
 use super::describe::DescribedClip;
 use super::{Trainer, TrainingReport};
+use crate::builtin::KinematicsRecogniser;
 use crate::calibrated::CalibratedRecogniser;
 use crate::method::{Method, Recogniser, Sample};
 use crate::settings::with_method;
@@ -16,12 +17,15 @@ const GROUPS: usize = 4;
 impl Trainer<'_> {
     /// Adds clips, which may be of new actions or of things to ignore, to an earlier model without
     /// its clips. The new model keeps that one's method and windows, and names only the views of
-    /// the new clips.
+    /// the new clips. [`Model::everyday`] can be built on too.
     pub fn train_from(
         &self,
         earlier: &Model,
         corpus: &Corpus,
     ) -> Result<(Model, TrainingReport), Error> {
+        if earlier.method() == KinematicsRecogniser::NAME {
+            return self.extend_built_in(earlier, corpus);
+        }
         let foreign = |_| Error::ForeignMethod { method: earlier.method().into() };
         let settings = Settings {
             method: earlier.method().parse().map_err(foreign)?,

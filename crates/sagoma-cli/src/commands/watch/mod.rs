@@ -27,7 +27,7 @@ Examples:
 
 Ctrl-C closes the open events and completes the outputs.")]
 pub(crate) struct Watch {
-    /// A model from `sagoma train`
+    /// A model from `sagoma train`, or builtin:everyday
     model: PathBuf,
     /// A file, webcam:N, a URL, or - for standard input; several are cameras on one scene
     #[arg(required = true, value_name = "SOURCE", num_args = 1..=MAX_CAMERAS)]
