@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    demo, describe, evaluate, index, inspect, pose, predict, segment, train, watch,
+    demo, describe, evaluate, index, inspect, pose, predict, segment, serve, train, watch,
 };
 use crate::console::Console;
 use crate::options::{Learning, Seeing};
@@ -45,7 +45,8 @@ pub(crate) enum Command {
     Train(train::Train),
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
-    Watch(watch::Watch),
+    Watch(Box<watch::Watch>),
+    Serve(serve::Serve),
     Segment(segment::Segment),
     Index(index::Index),
     Inspect(inspect::Inspect),
@@ -77,6 +78,7 @@ impl Command {
             Self::Predict(command) => command.run(console),
             Self::Evaluate(command) => command.run(console),
             Self::Watch(command) => command.run(console),
+            Self::Serve(command) => command.run(console),
             Self::Segment(command) => command.run(console),
             Self::Index(command) => command.run(console),
             Self::Inspect(command) => command.run(console),

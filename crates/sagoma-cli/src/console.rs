@@ -32,6 +32,18 @@ impl Console {
         Self { style, bar: ProgressBar::hidden() }
     }
 
+    /// One that another thread can own. It shares the bar.
+    pub(crate) fn detached(&self) -> Self {
+        Self { style: self.style, bar: self.bar.clone() }
+    }
+
+    /// Prints what our libraries log, from now on.
+    pub(crate) fn show_log(&self) {
+        if log::set_logger(Box::leak(Box::new(self.detached()))).is_ok() {
+            log::set_max_level(log::LevelFilter::Info);
+        }
+    }
+
     /// Prints a result, as JSON or as text.
     pub(crate) fn result(&self, json: &impl Serialize, text: impl Display) -> Result<()> {
         if self.style.json { self.print(serde_json::to_string(json)?) } else { self.print(text) }
@@ -114,6 +126,22 @@ impl Console {
         self.bar.set_draw_target(ProgressDrawTarget::stderr());
         self.bar.set_prefix(task);
     }
+}
+
+impl log::Log for Console {
+    fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+        metadata.target().starts_with("sagoma")
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        match record.level() {
+            _ if !self.enabled(record.metadata()) => {}
+            log::Level::Error | log::Level::Warn => self.warn(record.args()),
+            _ => self.note(record.args()),
+        }
+    }
+
+    fn flush(&self) {}
 }
 
 impl Drop for Console {

@@ -52,5 +52,7 @@ fn run(Cli { command, json, quiet, threads }: Cli) -> anyhow::Result<()> {
         let cores = std::thread::available_parallelism().unwrap_or(threads);
         rayon::ThreadPoolBuilder::new().num_threads(threads.min(cores).get()).build_global()?;
     }
-    command.run(&Console::new(console::Style { json, quiet }))
+    let console = Console::new(console::Style { json, quiet });
+    console.show_log();
+    command.run(&console)
 }

@@ -1,5 +1,6 @@
 //! The flags that several commands share.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -7,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use sagoma::fuse::Fusion;
-use sagoma::io::{Cache, Dataset, ReadSettings};
+use sagoma::io::{Cache, Dataset, ReadSettings, Tracks};
 use sagoma::segment::{BackgroundSampler, ChromaKeySettings, Region};
 use sagoma::{
     ClipFile, Corpus, Footage, Input, MethodName, Model, PoseOptions, SegmenterName, Settings,
@@ -107,6 +108,9 @@ pub(crate) struct Seeing {
     /// Find people with the pose networks (`sagoma pose install`); a model remembers this
     #[arg(long)]
     pose: bool,
+    /// Take the people from another tracker: a MOT Challenge file for each clip, or a folder with NAME.txt for NAME.mp4
+    #[arg(long, value_name = "FILE|DIR", conflicts_with_all = ["input", "background", "chroma_key"])]
+    tracks: Vec<PathBuf>,
     /// An image or a clip of the scene with nobody in it
     #[arg(long, value_name = "FILE")]
     background: Option<PathBuf>,
@@ -135,8 +139,12 @@ pub(crate) struct Seeing {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum InputKind {
+    /// Ready masks
     Masks,
+    /// Video in which people are to be found
     Video,
+    /// Each frame is one person's box, cut out by another tracker
+    Crops,
 }
 
 impl Seeing {
@@ -164,9 +172,62 @@ impl Seeing {
 
     /// Opens a data set, and warns of what was left out.
     pub(crate) fn dataset(&self, path: &Path, console: &Console) -> Result<Dataset> {
-        let (dataset, warnings) = Dataset::read(path, &self.reading())?;
+        let (mut dataset, warnings) = Dataset::read(path, &self.reading())?;
+        if !self.tracks.is_empty() {
+            let mut files = Vec::from_iter(dataset.entries.iter().map(|entry| entry.path.clone()));
+            if files.iter().all(|file| *file == files[0]) {
+                files.truncate(1);
+            }
+            let tracks = self.tracks_of(&files)?.into_iter().cycle();
+            dataset
+                .entries
+                .iter_mut()
+                .zip(tracks)
+                .for_each(|(entry, tracks)| entry.tracks = tracks);
+        }
         warnings.iter().for_each(|warning| console.warn(warning));
         Ok(dataset)
+    }
+
+    /// The file of tracks for each clip: from `--tracks`, or else from beside it.
+    pub(crate) fn tracks_of(&self, clips: &[PathBuf]) -> Result<Vec<Option<PathBuf>>, Usage> {
+        match &self.tracks[..] {
+            [] => Ok(clips.iter().map(|clip| Tracks::beside(clip)).collect()),
+            [folder] if folder.is_dir() => {
+                let (files, mut owners) = (
+                    Vec::from_iter(clips.iter().map(|clip| Tracks::in_folder(folder, clip))),
+                    HashMap::new(),
+                );
+                match files
+                    .iter()
+                    .zip(clips)
+                    .find(|&(file, clip)| *owners.entry(file).or_insert(clip) != clip)
+                {
+                    Some((file, _)) => {
+                        Err(Usage(format!("{} would serve two clips of one name", file.display())))
+                    }
+                    None => Ok(files.iter().cloned().map(Some).collect()),
+                }
+            }
+            files if files.len() == clips.len() => Ok(files.iter().cloned().map(Some).collect()),
+            _ => Err(Usage("give --tracks once for each clip, or once with a folder".into())),
+        }
+    }
+
+    /// Each of these clips, with its tracks if it has any.
+    pub(crate) fn footage(
+        &self,
+        clips: &[PathBuf],
+        settings: &ReadSettings,
+    ) -> Result<Vec<Box<dyn Footage>>, Usage> {
+        let footage = |(path, tracks): (&PathBuf, Option<PathBuf>)| -> Box<dyn Footage> {
+            let clip = ClipFile { path: path.clone(), settings: settings.clone() };
+            match tracks {
+                Some(tracks) => Box::new(clip.with_tracks(tracks)),
+                None => Box::new(clip),
+            }
+        };
+        Ok(clips.iter().zip(self.tracks_of(clips)?).map(footage).collect())
     }
 
     /// The clips of a data set. They are decoded side by side, so each on one thread.
@@ -202,7 +263,7 @@ impl Seeing {
 
     /// The files that these flags name.
     pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.background.iter().chain(&self.overrides.file)
+        self.background.iter().chain(&self.tracks).chain(&self.overrides.file)
     }
 
     fn over(&self, settings: Settings) -> Result<Settings> {
@@ -216,6 +277,7 @@ impl Seeing {
         vision.input = match self.input {
             Some(InputKind::Masks) => Input::Masks,
             Some(InputKind::Video) => Input::Video,
+            Some(InputKind::Crops) => Input::Crops,
             None => vision.input,
         };
         if let Some(screen) = self.chroma_key {
@@ -239,7 +301,7 @@ where
     names.into().try_map(|name| name.parse::<T>())
 }
 
-fn within(least: f64, most: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+pub(crate) fn within(least: f64, most: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| {
         let number = text.trim().parse().ok().filter(|number| (least..=most).contains(number));
         number.ok_or(format!("expected a number from {least} to {most}"))

@@ -11,14 +11,14 @@ pub(crate) struct SensitivityFlags {
     /// From 0 to 1: higher finds more and raises more false alarms. ACTION=S sets one action's;
     /// may be repeated [default: 0.5]
     #[arg(long = "sensitivity", value_name = "[ACTION=]S", value_parser = assignment)]
-    assignments: Vec<(Option<String>, f32)>,
+    sensitivities: Vec<(Option<String>, f32)>,
 }
 
 impl SensitivityFlags {
     /// The sensitivity to these actions, whose names may be given in any case.
     pub(crate) fn of(&self, actions: &[&str]) -> Result<Sensitivity, Usage> {
         let mut sensitivity = Sensitivity::default();
-        for (name, value) in &self.assignments {
+        for (name, value) in &self.sensitivities {
             let Some(name) = name else {
                 sensitivity.overall = *value;
                 continue;

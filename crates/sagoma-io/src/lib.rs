@@ -32,6 +32,7 @@
 //! | Read many clips, or many parts of one file | [`ClipSet`] |
 //! | Read cameras, streams or several files in step | [`Feeds`], [`Source`] |
 //! | List labelled clips and events | [`Dataset`], [`TrueEvent`], [`Index`] |
+//! | Read another tracker's boxes | [`Tracks`] |
 //! | Pair frames with their ground truth | [`TrueMasks`] |
 //! | Write without harming a file | [`Output`], [`Content`] |
 //! | Write pictures | [`VideoWriter`], [`MaskFolder`], [`png`], [`Overlay`] |
@@ -54,6 +55,7 @@ mod paths;
 mod series;
 mod settings;
 mod table;
+mod tracks;
 mod truth;
 mod working;
 mod write;
@@ -66,10 +68,11 @@ pub use clip_set::ClipSet;
 pub use dataset::{Dataset, Entry, Index, TrueEvent, same_label};
 pub use error::Error;
 pub use limits::MAX_CAMERAS;
-pub use live::{Arrival, FeedSettings, Feeds, Source, hide_passwords};
+pub use live::{Arrival, FeedSettings, Feeds, Source, expand_address, hide_passwords};
 pub use output::{Content, Output};
 pub use overlay::{Colour, Overlay};
 pub use settings::ReadSettings;
+pub use tracks::{TimedTracks, Tracks};
 pub use truth::TrueMasks;
 pub use write::{
     EventRecord, EventWriter, MaskFolder, VideoWriter, jpeg, png, write_descriptors, write_png,

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use sagoma_core::{FrameBuf, Size, Timestamp};
 use sagoma_io::{Clip, ClipSet, Dataset, Entry, ReadSettings, content_digest};
 
-use crate::{Annotation, Corpus, Error, Example, Footage, Viewer};
+use crate::{Annotation, Corpus, Error, Example, Footage, TrackedClip, Viewer};
 
 /// Seconds by which events may be off without harm, since annotations are no more exact.
 const NOTICEABLE_DELAY: f64 = 0.2;
@@ -31,6 +31,11 @@ impl ClipFile {
 
     fn fingerprint_with(&self, content: [u8; 32]) -> Option<Vec<u8>> {
         serde_json::to_vec(&(content, ReadSettings { threads: 0, ..self.settings.clone() })).ok()
+    }
+
+    /// The same clip, whose people are the boxes in a file of [`Tracks`](sagoma_io::Tracks).
+    pub fn with_tracks(self, tracks: impl Into<PathBuf>) -> TrackedClip {
+        TrackedClip::new(Arc::new(self.clone()), self.path, self.settings, tracks.into())
     }
 
     /// The clip at a larger working size, if the usual one has scaled it down to `size`.
@@ -140,17 +145,24 @@ impl Corpus {
         let set = ClipSet::new(dataset.entries.iter().map(part));
         let set = Arc::new(set.with_readers(rayon::current_num_threads()));
         let mut digests = HashMap::<PathBuf, Arc<_>>::new();
+        let (mut by_file, mut tracked) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+        dataset.events.iter().for_each(|event| by_file.entry(&event.path).or_default().push(event));
         let example = |(index, entry): (usize, &Entry)| {
             let (first, last) = (entry.start.unwrap_or(0.0), entry.end.unwrap_or(f64::INFINITY));
-            let own = dataset.events.iter().filter(|event| event.path == entry.path);
+            let own = by_file.get(&entry.path).into_iter().flatten();
             let events = own.filter_map(|event| {
                 let (start, end) = event.within(first, last)?;
                 Some(Annotation { action: event.action.clone(), start, end })
             });
             let (events, (path, settings)) = (Vec::from_iter(events), part(entry));
             let (file, has_events) = (ClipFile { path, settings }, !events.is_empty());
-            Example {
-                footage: Arc::new(ListedClip {
+            let footage: Arc<dyn Footage> = match entry.tracks.clone() {
+                Some(tracks) => {
+                    let (key, clip) =
+                        ((file.path.clone(), tracks.clone()), file.with_tracks(tracks));
+                    Arc::new(clip.clone().sharing(tracked.entry(key).or_insert(clip)))
+                }
+                None => Arc::new(ListedClip {
                     is_enlarged: false,
                     digest: Arc::clone(digests.entry(entry.path.clone()).or_default()),
                     file,
@@ -158,6 +170,9 @@ impl Corpus {
                     index,
                     has_events,
                 }),
+            };
+            Example {
+                footage,
                 action: entry.action.clone(),
                 subject: entry.subject.clone(),
                 take: entry.take.clone(),

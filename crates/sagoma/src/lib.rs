@@ -50,6 +50,8 @@ mod store;
 mod stream;
 mod tally;
 mod timing;
+#[cfg(feature = "io")]
+mod tracked;
 mod tracks;
 mod train;
 mod vision;
@@ -72,6 +74,8 @@ pub use stream::{
     Watcher,
 };
 pub use tally::Tally;
+#[cfg(feature = "io")]
+pub use tracked::TrackedClip;
 pub use train::{FeatureStore, Gaps, Suspect, Trainer, TrainingReport};
 pub use vision::{
     DetectorFactory, Foresight, Input, Origin, PoseOptions, SegmenterFactory, SegmenterName, Vision,

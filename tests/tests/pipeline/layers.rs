@@ -18,7 +18,8 @@ fn may_use(name: &str) -> Vec<String> {
     match name {
         "sagoma-core" => Vec::new(),
         "sagoma" => parts,
-        "sagoma-cli" => [parts, vec!["sagoma".into()]].concat(),
+        "sagoma-site" => vec!["sagoma".into()],
+        "sagoma-cli" => [parts, vec!["sagoma".into(), "sagoma-site".into()]].concat(),
         _ if parts.iter().any(|part| part == name) => vec!["sagoma-core".into()],
         _ => panic!("{name} has no layer"),
     }
@@ -30,7 +31,7 @@ fn no_crate_reaches_beyond_its_layer() {
         serde_json::from_str(&cargo("metadata --format-version 1 --no-deps")).unwrap();
     let packages = metadata["packages"].as_array().unwrap();
     let published = Vec::from_iter(packages.iter().filter(|package| package["publish"].is_null()));
-    assert_eq!(published.len(), PARTS.len() + 2);
+    assert_eq!(published.len(), PARTS.len() + 3);
     for package in published {
         let name = package["name"].as_str().unwrap();
         let ours = (package["dependencies"].as_array().unwrap().iter())

@@ -8,5 +8,6 @@ pub(crate) mod inspect;
 pub(crate) mod pose;
 pub(crate) mod predict;
 pub(crate) mod segment;
+pub(crate) mod serve;
 pub(crate) mod train;
 pub(crate) mod watch;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 use rayon::prelude::*;
-use sagoma::{Answer, ClipFile, Footage, Model, Prediction};
+use sagoma::{Answer, Footage, Model, Prediction};
 use serde::Serialize;
 
 use crate::console::Console;
@@ -63,17 +63,16 @@ impl Predict {
         let mut model = self.seeing.model(&self.model, self.fusing.fusion, cameras)?;
         model.sensitivity = self.sensitivity.of(&model.actions())?;
         let settings = self.seeing.reading_within(&self.span)?;
-        let clip = |path: &PathBuf| ClipFile { path: path.clone(), settings: settings.clone() };
-        let clips: Vec<_> = self.clips.iter().map(clip).collect();
+        let clips = self.seeing.footage(&self.clips, &settings)?;
         if self.together || clips.len() == 1 {
-            let views: Vec<&dyn Footage> = clips.iter().map(|clip| clip as _).collect();
+            let views: Vec<&dyn Footage> = clips.iter().map(|clip| &**clip).collect();
             return self.print(console, &model, &clips, &model.predict_together(&views)?);
         }
 
         console.begin("Predicting", clips.len());
         let mut failures = 0;
         for batch in clips.chunks(BATCH * rayon::current_num_threads()) {
-            let answers = batch.par_iter().map(|clip| model.predict(clip));
+            let answers = batch.par_iter().map(|clip| model.predict(&**clip));
             let answers: Vec<_> = answers.inspect(|_| console.step()).collect();
             for (clip, answer) in batch.chunks(1).zip(answers) {
                 match answer {
@@ -95,11 +94,11 @@ impl Predict {
         &self,
         console: &Console,
         model: &Model,
-        clips: &[ClipFile],
+        clips: &[Box<dyn Footage>],
         prediction: &Prediction,
     ) -> Result<()> {
         let Prediction { answer, confidence, scores, repetitions, views, .. } = prediction;
-        let paths: Vec<String> = clips.iter().map(Footage::name).collect();
+        let paths: Vec<String> = clips.iter().map(|clip| clip.name()).collect();
         let likeliest = scores.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or("", |best| &best.0);
         let (status, mut text) = match answer {
             Answer::Recognised(action) => {

@@ -68,7 +68,8 @@ impl Segment {
 
         console.begin_video("Segmenting", seconds);
         let foresight = if self.live { Foresight::Live } else { Foresight::LookAhead };
-        vision.people(&clip, foresight, |frame, time, mask, people| {
+        let footage = self.seeing.footage(std::slice::from_ref(&clip.path), &clip.settings)?;
+        vision.people(&*footage[0], foresight, |frame, time, mask, people| {
             console.reach(time);
             if interrupt::asked() {
                 return Err(Error::Cancelled);

@@ -1,8 +1,11 @@
 //! The binary from end to end, on rendered figures.
 
+mod alarms;
 mod clips;
 mod mistakes;
 mod segment;
+mod serve;
+mod servers;
 mod watch;
 
 use std::path::{Path, PathBuf};
@@ -153,7 +156,7 @@ fn every_command_has_help_with_an_example_and_completes() {
     let folder = Folder::new();
     let script = folder.run("completions bash").0;
     for command in
-        "demo train predict evaluate watch segment index inspect describe settings".split(' ')
+        "demo train predict evaluate watch serve segment index inspect describe settings".split(' ')
     {
         let help = folder.run(&format!("{command} --help")).0;
         assert!(

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::net::TcpListener;
 
+use sagoma::core::Silhouette;
 use sagoma::io::png;
 use serde_json::json;
 
@@ -87,7 +88,7 @@ fn several_sources_give_one_series_and_go_on_when_one_ends() {
     let folder = Folder::new();
     folder.stranger("a.gif", &SCRIPT, Kind::Masks);
     folder.stranger("short.gif", &SCRIPT[..1], Kind::Masks);
-    let events = folder.json("watch @/model short.gif a.gif --overlay seen.y4m");
+    let events = folder.json("watch @/model short.gif a.gif --together --overlay seen.y4m");
     assert_eq!(actions_ended(&events), ["walk", "wave"]);
     assert_eq!([folder.frames("seen.y4m").len(), folder.frames("seen-2.y4m").len()], [40, 120]);
 }
@@ -164,4 +165,93 @@ fn ctrl_c_closes_the_open_event_and_leaves_playable_video() {
     assert!(events.last().unwrap().starts_with(r#"{"event":"end""#));
     assert!(child.wait().unwrap().success());
     assert!(folder.frames("seen.mp4").len() > 20);
+}
+
+#[test]
+fn sources_are_watched_alone_unless_they_are_together() {
+    let folder = Folder::new();
+    folder.stranger("a.gif", &SCRIPT, Kind::Masks);
+    folder.stranger("b.gif", &[Action::Bend], Kind::Masks);
+    let output = folder
+        .sagoma("watch @/model a.gif none.gif b.gif --json --events e.csv --events e.vtt")
+        .output()
+        .unwrap();
+    let (stdout, stderr) = printed(&output);
+    assert!(output.status.code() == Some(1) && stderr.contains("none.gif"), "{stderr}");
+    for (camera, source) in [(0, "a.gif"), (2, "b.gif")] {
+        let mut alone = folder.json(&format!("watch @/model {source}"));
+        alone
+            .iter_mut()
+            .for_each(|event| (event["camera"], event["source"]) = (json!(camera), json!(source)));
+        assert_eq!(
+            Vec::from_iter(lines(&stdout).into_iter().filter(|event| event["source"] == source)),
+            alone
+        );
+    }
+    let log = folder.text("e.csv");
+    assert!(log.contains("\na.gif,wave,") && log.contains("\nb.gif,bend,"), "{log}");
+    assert!(!folder.text("e.vtt").contains("bend") && folder.text("e-3.vtt").contains("bend"));
+    folder.refusal("watch @/model none.gif --events e.csv", 1);
+    assert_eq!(folder.text("e.csv"), log);
+}
+
+#[test]
+fn the_summary_adds_up_each_action() {
+    let folder = Folder::new();
+    folder.stranger("a.gif", &SCRIPT, Kind::Masks);
+    let mut events = folder.json("watch @/model a.gif a.gif --summary");
+    let (summary, wave) =
+        (events.pop().unwrap(), events.iter().rfind(|event| event["action"] == "wave").unwrap());
+    let seconds = wave["end"].as_f64().unwrap() - wave["start"].as_f64().unwrap();
+    assert!(
+        (summary["actions"]["wave"]["seconds"].as_f64().unwrap() - 2.0 * seconds).abs() < 0.01,
+        "{summary}"
+    );
+    let waves = Vec::from_iter(
+        summary["people"].as_array().unwrap().iter().filter(|person| person["action"] == "wave"),
+    );
+    assert_eq!(
+        json!([waves[0]["camera"], waves[1]["camera"], waves[1]["repetitions"]]),
+        json!([0, 1, wave["repetitions"]])
+    );
+}
+
+#[test]
+fn another_trackers_people_keep_their_ids_and_boxes() {
+    let folder = Folder::new();
+    let save = |name: &str, figure, actions: &[Action]| {
+        let (scene, path) = (performance(figure, actions), folder.path(name));
+        render(&scene, SIZE, Kind::Video, &path);
+        let mut film = scene.film(&Camera { size: SIZE, ..Camera::default() }).unwrap();
+        let (mut frame, mut mask) = (FrameBuf::default(), Mask::default());
+        let rows = scene.times(FPS).zip(1..).map(|(time, number)| {
+            film.render(time, &mut frame, &mut mask);
+            let sagoma::Rect { x, y, width, height } = Silhouette::from_mask(&mask).bounds();
+            format!(
+                "{number},42,{x},{y},{width},{height},0.9,0,-1\n{number},5,0,0,30,60,0.9,16,-1\n"
+            )
+        });
+        std::fs::write(path.with_extension("tracks.txt"), String::from_iter(rows)).unwrap();
+    };
+    for (figure, action) in
+        (0..3).flat_map(|figure| [Action::Walk, Action::Wave].map(|action| (figure, action)))
+    {
+        save(&format!("clips/{action}/{figure}.y4m"), figure, &[action]);
+    }
+    folder.run("train clips -o model");
+    save("a.y4m", 7, &SCRIPT);
+    std::fs::rename(folder.path("a.tracks.txt"), folder.path("a.txt")).unwrap();
+    let scores = &folder.json("predict model a.y4m --tracks . --start 3")[0]["scores"];
+    assert!(scores["wave"].as_f64() > scores["walk"].as_f64(), "{scores}");
+    let events = folder.json("watch model a.y4m --tracks a.txt --start 3 --working-size 72");
+    assert!(!events.is_empty() && events.iter().all(|event| event["track"] == 42), "{events:?}");
+    let rows = folder.text("a.txt");
+    let last = Vec::from_iter(
+        rows.lines().nth_back(1).unwrap().split(',').filter_map(|cell| cell.parse::<u64>().ok()),
+    );
+    let bounds = &events.last().unwrap()["box"];
+    assert!(
+        [1, 3].iter().all(|&side| bounds[side].as_u64().unwrap().abs_diff(last[2 + side]) <= 4),
+        "{bounds} {last:?}"
+    );
 }

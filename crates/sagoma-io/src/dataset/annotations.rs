@@ -62,15 +62,14 @@ impl Annotations {
     ) -> Result<Vec<TrueEvent>, Error> {
         let (mut events, mut done, mut used) = (Vec::new(), HashSet::new(), HashSet::new());
         for entry in entries.iter().filter(|entry| done.insert(&entry.path)) {
-            let (file, cues) = (real(&entry.path), self.cues_for(entry));
+            let (file, cues, path) = (real(&entry.path), self.cues_for(entry), &entry.path);
             let rows = match self.rows.get(&file) {
                 Some(rows) => rows,
                 None => &cues?,
             };
             if !rows.is_empty() {
-                events::check_times(&entry.path, rows, &entry.read_settings(settings))?;
+                events::check_times(path, rows, &entry.read_settings(settings))?;
             }
-            let path = &entry.path;
             events.extend(
                 rows.iter().map(|row| TrueEvent { path: path.clone(), ..row.event.clone() }),
             );

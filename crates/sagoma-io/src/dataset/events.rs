@@ -33,6 +33,31 @@ impl TrueEvent {
         Ok(Self::distinct(read_table(table.as_ref())?.into_iter().map(|row| row.event)))
     }
 
+    /// [Reads](Self::read_all) a table, and checks the rows of `files` against their lengths. The
+    /// warnings name a row whose file does not exist.
+    pub fn read_for(
+        table: impl AsRef<Path>,
+        files: &[PathBuf],
+        settings: &ReadSettings,
+    ) -> Result<(Vec<Self>, Vec<String>), Error> {
+        let rows = read_table(table.as_ref())?;
+        let missing = rows.iter().find_map(|row| {
+            Some(row.error(Error::read(&row.event.path, row.event.path.metadata().err()?)))
+        });
+        for file in
+            files.iter().filter(|file| file.is_file() || file.is_dir()).map(|file| resolve(file))
+        {
+            let own = Vec::from_iter(rows.iter().filter(|row| row.event.path == file).cloned());
+            if !own.is_empty() {
+                check_times(&file, &own, settings)?;
+            }
+        }
+        Ok((
+            Self::distinct(rows.into_iter().map(|row| row.event)),
+            missing.iter().map(Error::to_string).collect(),
+        ))
+    }
+
     pub(super) fn distinct(events: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut seen = HashSet::new();
         let is_new = |event: &Self| {
@@ -55,6 +80,7 @@ impl TrueEvent {
 }
 
 /// An event, and where it is written.
+#[derive(Clone)]
 pub(super) struct EventRow {
     pub(super) event: TrueEvent,
     pub(super) subject: Option<String>,
@@ -95,9 +121,9 @@ pub(super) fn check_times(
     let beyond = |length: f64| {
         rows.iter().find(|row| row.event.start >= length || row.event.end > length + OVERRUN)
     };
-    let whole = ReadSettings { start: None, end: None, ..settings.clone() };
-    let Ok(mut clip) = Clip::open(path, &whole) else { return Ok(()) };
-    if clip.duration().is_some_and(|stated| beyond(stated).is_none()) {
+    let Ok(mut clip) = Clip::open(path, &settings.whole()) else { return Ok(()) };
+    let origin = clip.origin().seconds();
+    if clip.duration().is_some_and(|stated| beyond(origin + stated).is_none()) {
         return Ok(());
     }
     // The stated length is only rough, so the frames decide.
@@ -109,6 +135,7 @@ pub(super) fn check_times(
             Err(_) => return Ok(()),
         }
     }
+    let length = origin + length;
     beyond(length).map_or(Ok(()), |row| {
         let TrueEvent { start, end, .. } = row.event;
         Err(row.error(format!(

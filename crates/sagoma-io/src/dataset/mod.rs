@@ -20,7 +20,7 @@ pub use self::labels::same_label;
 use self::labels::{IGNORE, UNKNOWN, comparable};
 use crate::paths::{Finder, folded, resolve};
 use crate::table::path_cell;
-use crate::{Error, Output, ReadSettings, listing};
+use crate::{Error, Output, ReadSettings, Tracks, listing};
 
 const CLIPS_TABLE: &str = "clips.csv";
 const EVENTS_TABLE: &str = "events.csv";
@@ -77,6 +77,9 @@ impl Dataset {
         }
         let events =
             TrueEvent::distinct(annotations.into_events(&entries, settings, &mut warnings)?);
+        for entry in entries.iter_mut().filter(|entry| entry.tracks.is_none()) {
+            entry.tracks = Tracks::beside(&entry.path);
+        }
         let mut dataset = Self { entries, events };
         dataset.respell_as(&Self::default());
         duplicates::remove(&mut dataset.entries, &mut warnings);

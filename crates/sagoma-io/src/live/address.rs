@@ -25,9 +25,9 @@ pub(super) fn is_placeholder(text: &str) -> bool {
     PLACEHOLDER.find(text).is_some_and(|found| found.len() == text.len())
 }
 
-/// The address with its placeholders filled in. A value that is only a part of it is
-/// percent-encoded, so a password may hold any character.
-pub(super) fn expand(template: &str) -> Result<String, String> {
+/// The address with `{env:NAME}` and `{file:PATH}` filled in, or why that fails. A value that is
+/// only a part of it is percent-encoded, so a password may hold any character.
+pub fn expand(template: &str) -> Result<String, String> {
     let (mut address, mut copied) = (String::new(), 0);
     for found in PLACEHOLDER.captures_iter(template) {
         let (whole, name) = (found.get(0).expect("a match"), &found[2]);

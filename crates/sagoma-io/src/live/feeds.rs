@@ -97,6 +97,11 @@ impl Feeds {
         lock(&self.shared.state).queues.iter().map(|queue| queue.dropped).collect()
     }
 
+    /// Whether a source goes on whether it is read or not. That is certain once it has given a frame.
+    pub fn is_live(&self, camera: usize) -> bool {
+        lock(&self.shared.state).queues.get(camera).is_some_and(|queue| queue.live)
+    }
+
     /// Roughly how many seconds the longest source lasts, if all are files that say.
     pub fn duration(&self) -> Option<f64> {
         self.duration

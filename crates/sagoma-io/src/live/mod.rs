@@ -13,7 +13,7 @@ mod queue;
 mod settings;
 mod source;
 
-pub use self::address::hide_passwords;
+pub use self::address::{expand as expand_address, hide_passwords};
 pub use self::feeds::Feeds;
 pub use self::queue::Arrival;
 pub use self::settings::FeedSettings;

@@ -28,8 +28,6 @@ pub enum Content {
     Rendering,
     /// A picture of what a model holds.
     Picture,
-    /// A snapshot or a clip of an event.
-    Evidence,
 }
 
 impl Content {
@@ -42,7 +40,6 @@ impl Content {
             Self::Masks => "mask",
             Self::Rendering => "rendered clip",
             Self::Picture => "picture",
-            Self::Evidence => "recording of an event",
         }
     }
 

@@ -10,6 +10,7 @@ mod pictures;
 #[cfg(target_os = "linux")]
 mod streams;
 mod times;
+mod tracks;
 mod videos;
 
 use std::path::Path;

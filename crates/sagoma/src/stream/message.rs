@@ -41,7 +41,7 @@ pub struct TrackScores {
 
 impl CameraScores {
     /// Refuses scores that no camera could have made with this model.
-    pub(super) fn check(&self, model: &Model) -> Result<(), Error> {
+    pub fn check(&self, model: &Model) -> Result<(), Error> {
         let refuse = |reason| Err(Error::MalformedScores { reason });
         let calibration = &model.windows.calibration;
         if self.tracks.len() > MAX_PEOPLE {
