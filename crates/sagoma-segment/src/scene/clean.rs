@@ -68,7 +68,8 @@ impl Cleaner {
         for blob in self.blobs.find(&self.rough, smallest.min(pixels(DOUBTFUL_SIZE)) / 2) {
             let passes =
                 blob.area() > pixels(DOUBTFUL_SIZE) || outline(blob, &self.rough).has_arrived();
-            let is_speck = blob.area() < usual_area(smallest_size.min(DOUBTFUL_SIZE), size) as usize / 2;
+            let is_speck =
+                blob.area() < usual_area(smallest_size.min(DOUBTFUL_SIZE), size) as usize / 2;
             failed += usize::from(!passes && !is_speck);
             if passes || doubtful == Doubtful::Kept && !is_speck {
                 foreground.set_silhouette(blob, true);
