@@ -47,6 +47,16 @@ fn events_are_printed_saved_drawn_and_scored() {
 }
 
 #[test]
+fn events_keep_the_times_of_the_file_after_a_start() {
+    let folder = Folder::new();
+    folder.stranger("a.gif", &SCRIPT, Kind::Masks);
+    let events = folder.json("watch @/model a.gif --start 3 --events e.vtt");
+    assert_eq!(actions_ended(&events), ["wave"]);
+    assert!(events.iter().all(|event| event["start"].as_f64() >= Some(3.0)), "{events:?}");
+    assert!(!folder.text("e.vtt").contains("00:00:00."));
+}
+
+#[test]
 fn boxes_are_in_the_pixels_of_the_source() {
     let folder = Folder::new();
     render(

@@ -24,6 +24,9 @@ use crate::outputs::Replacing;
 use crate::sensitivity::SensitivityFlags;
 use crate::usage::Usage;
 
+/// Just under half of 24 frames a second. Accuracy falls below about 8.
+const THINNED_FPS: f64 = 11.5;
+
 /// The most letters of a file's name that go into a camera's.
 const LONGEST_NAME: usize = 48;
 
@@ -65,6 +68,9 @@ pub(crate) struct Watch {
     /// Watch at most this many frames a second of each source
     #[arg(long, value_name = "N", value_parser = crate::options::within(0.1, 1e4))]
     max_fps: Option<f64>,
+    /// Decode every frame of a large file, also those that no other depends on
+    #[arg(long)]
+    every_frame: bool,
     #[command(flatten)]
     fusing: Fusing,
     #[command(flatten)]
@@ -91,7 +97,11 @@ impl Watch {
         self.span.check()?;
         let mut model = self.seeing.model(&self.model, self.fusing.fusion, sources.len())?;
         model.sensitivity = self.sensitivity.of(&model.actions())?;
-        let read = self.seeing.reading_within(&self.span)?;
+        // Tracks count frames, so they need all of them.
+        let has_tracks = self.seeing.tracks_of(&self.sources)?.iter().any(Option::is_some);
+        let every_frame = self.every_frame || self.overlay.is_some() || has_tracks;
+        let thin_to_fps = (!every_frame).then_some(THINNED_FPS);
+        let read = ReadSettings { thin_to_fps, ..self.seeing.reading_within(&self.span)? };
         let mut scenes = self.scenes(&model, &sources, &read)?;
         let sinks = self.alarms.arm(&mut scenes)?;
         let mut jobs = self.jobs(scenes, &sources)?;
