@@ -16,7 +16,7 @@ const OVERRUN: f64 = 2.0;
 /// An action known to happen within a file: a row of `events.csv`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TrueEvent {
-    /// The file, equal to the [`Entry::path`] of any clip cut from it.
+    /// The file, equal to the [`Entry::path`](crate::Entry::path) of any clip cut from it.
     pub path: PathBuf,
     /// What is done.
     pub action: String,

@@ -81,20 +81,19 @@ impl Recorder {
         camera
             .clip
             .take_if(|clip| time.seconds() > clip.ends[usize::from(!clip.actions.is_empty())]);
-        match &mut camera.clip {
+        if let Some(clip) = &mut camera.clip {
             // A file can wait for the encoder, and a camera cannot.
-            Some(clip) if !live => drop(clip.frames.send(timed.clone())),
-            Some(clip) => {
-                if clip.frames.try_send(timed.clone()).is_err()
-                    && !std::mem::replace(&mut clip.has_gaps, true)
-                {
-                    log::warn!(
-                        "{} loses frames, since it cannot be written in time",
-                        clip.path.display()
-                    );
-                }
+            let is_sent = if live {
+                clip.frames.try_send(timed.clone()).is_ok()
+            } else {
+                clip.frames.send(timed.clone()).is_ok()
+            };
+            if !is_sent && !std::mem::replace(&mut clip.has_gaps, true) {
+                log::warn!(
+                    "{} loses frames, since it cannot be written in time",
+                    clip.path.display()
+                );
             }
-            None => {}
         }
         let most = RECENT_BYTES / camera.latest.bytes().len().max(1);
         camera.recent.push_back(timed);

@@ -29,6 +29,8 @@ pub(crate) enum Incoming {
     Oversized(String),
 }
 
+type Listener = Box<dyn Fn(Incoming) + Send>;
+
 /// What a client does on each connection.
 pub(crate) struct Session {
     /// The retained topic that says `online`, or by the last will `offline`.
@@ -38,7 +40,7 @@ pub(crate) struct Session {
     /// Messages that may wait.
     pub(crate) capacity: usize,
     /// Topic filters, and who gets their messages.
-    pub(crate) listener: Option<(Vec<String>, Box<dyn Fn(Incoming) + Send>)>,
+    pub(crate) listener: Option<(Vec<String>, Listener)>,
 }
 
 pub(crate) struct Client {

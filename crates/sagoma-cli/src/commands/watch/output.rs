@@ -12,6 +12,8 @@ use crate::captions::Captions;
 use crate::console::Console;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
+/// An event, and when it was reported.
+type TimedEvent = (f64, Event);
 
 /// What all the scenes of a run share.
 pub(super) struct Run<'a> {
@@ -62,7 +64,7 @@ struct SceneOutput<'a> {
     overlays: Vec<(Captions, bool)>,
     logs: Vec<EventWriter>,
     /// Events and the times of frames. Kept only with `--truth`, since they grow with the stream.
-    history: Option<(Vec<(f64, Event)>, Vec<f64>)>,
+    history: Option<(Vec<TimedEvent>, Vec<f64>)>,
     /// The times of the first frame and the latest.
     span: Option<(f64, f64)>,
     is_unreachable: bool,
