@@ -2,12 +2,14 @@
 
 mod footage;
 mod stature;
+mod tracked;
 
 use sagoma_core::{Descriptor, FrameBuf, Mask, Sighting, Silhouette, Size, Timed};
 use sagoma_synth::{Action, Actor, Camera, Figure, Scene};
 
 pub use footage::{mask_corpus, masks};
 pub use stature::Stature;
+pub use tracked::{BoxedFrame, model, two_people};
 
 /// What the examples return.
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;

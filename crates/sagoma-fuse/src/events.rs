@@ -37,7 +37,7 @@ pub struct Segment {
     pub start: f64,
     /// `None` while it goes on.
     pub end: Option<f64>,
-    /// The mean confidence so far.
+    /// The mean confidence so far, while it has had the most support.
     pub confidence: f32,
 }
 
@@ -180,8 +180,11 @@ impl EventDetector {
         if let Some(OpenSegment { segment, last_support, updates }) = &mut self.open
             && let Some(own) = of(segment.label).filter(|own| own.share > drift)
         {
-            (*last_support, *updates) = (now, *updates + 1.0);
-            segment.confidence += (own.confidence - segment.confidence) / *updates;
+            *last_support = now;
+            if support.iter().all(|other| other.share <= own.share) {
+                *updates += 1.0;
+                segment.confidence += (own.confidence - segment.confidence) / *updates;
+            }
         }
 
         let current = self.current().map(|segment| segment.label);

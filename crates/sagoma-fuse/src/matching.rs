@@ -16,9 +16,14 @@ const STEP: f64 = 0.125;
 const HALF_TRUST_SAMPLES: f32 = 6.0;
 /// The time constants, in seconds, of the running means of colour and of class probabilities.
 const COLOUR_SECONDS: f64 = 1.5;
-const CLASS_SECONDS: f64 = 0.25;
+const CLASS_SECONDS: f64 = 0.15;
 /// The Bhattacharyya coefficient of two colour histograms that speaks neither for nor against.
 const NEUTRAL_COLOUR: f32 = 0.7;
+
+/// Lively signals of one person correlate better than this, so less speaks against a match.
+const NEUTRAL_CORRELATION: f32 = 0.25;
+/// The summed variance of two signals at which they are half lively.
+const LIVELY: f32 = 4.0;
 
 /// A camera, and a track's id in it.
 pub type TrackKey = (usize, u64);
@@ -191,7 +196,9 @@ fn correlation(a: &History, b: &History) -> f32 {
             sums.iter_mut().zip([a, b, a * a, b * b, a * b]).for_each(|(sum, term)| *sum += term);
         }
         let [a, b, aa, bb, ab] = sums.map(|sum| sum / count);
-        (ab - a * b) / ((aa - a * a + 1.0) * (bb - b * b + 1.0)).sqrt()
+        let (first, second) = (aa - a * a, bb - b * b);
+        let liveliness = (first + second) / (first + second + LIVELY);
+        (ab - a * b) / ((first + 1.0) * (second + 1.0)).sqrt() - NEUTRAL_CORRELATION * liveliness
     };
     let total: f32 = (0..signals).map(of_signal).filter(|value| value.is_finite()).sum();
     total / signals.max(1) as f32 * count / (count + HALF_TRUST_SAMPLES)

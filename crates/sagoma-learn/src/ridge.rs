@@ -21,6 +21,7 @@
 //! comparable scale.
 
 mod fit;
+mod held_out;
 mod landmarks;
 mod solve;
 #[cfg(test)]

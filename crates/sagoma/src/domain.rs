@@ -1,8 +1,8 @@
 //! The scenes that a model was trained in, and the allowance that it makes for others.
 
-use crate::Input;
-use crate::method::Verdict;
+use crate::method::{Recogniser, Sample, Verdict};
 use crate::vision::{SceneSignature, Shapes};
+use crate::{Error, Input};
 
 /// How many times stranger a trained action may look in a scene unlike any of training.
 const NEW_SCENE: f32 = 3.0;
@@ -51,23 +51,36 @@ impl Domain {
         if self.input == Input::Crops { Shapes::Boxes } else { Shapes::Silhouettes }
     }
 
-    /// From 0 in a scene of training to 1 in one unlike them all.
     pub(crate) fn shift(&self, input: Input, scene: &SceneSignature) -> Shift {
         let nearest = self.scenes.iter().map(|known| known.similarity(scene)).reduce(f32::max);
         let same_kind = self.input == Input::Auto || self.input == input;
-        Shift(1.0 - nearest.unwrap_or(f32::from(same_kind)))
+        let novelty = 1.0 - nearest.unwrap_or(f32::from(same_kind));
+        Shift { novelty, allowance: novelty }
     }
 }
 
-/// How far a camera lies outside a [`Domain`], from 0 to 1.
+/// How far a camera lies outside a [`Domain`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Shift(f32);
+pub(crate) struct Shift {
+    /// From 0 in a scene of training to 1 in one unlike them all.
+    novelty: f32,
+    /// The share of [`NEW_SCENE`] that is allowed, on a logarithmic scale.
+    allowance: f32,
+}
 
 impl Shift {
-    pub(crate) const WHOLE: Self = Self(1.0);
+    /// The same shift, with as much allowance as any scene gets.
+    pub(crate) fn lenient(self) -> Self {
+        Self { allowance: 1.0, ..self }
+    }
 
-    /// Discounts the strangeness that comes only from the scene.
-    pub(crate) fn allow_for(self, verdict: Verdict) -> Verdict {
-        Verdict { strangeness: verdict.strangeness / NEW_SCENE.powf(self.0), ..verdict }
+    /// A verdict, less the strangeness that comes only from the scene.
+    pub(crate) fn judge<R: Recogniser>(
+        self,
+        recogniser: &R,
+        sample: &Sample<R>,
+    ) -> Result<Verdict, Error> {
+        let verdict = recogniser.judge_elsewhere(sample, self.novelty)?;
+        Ok(Verdict { strangeness: verdict.strangeness / NEW_SCENE.powf(self.allowance), ..verdict })
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use sagoma_core::{Descriptor, Sighting, Skeleton, Timed, Timestamp};
 
 use crate::Error;
+use crate::domain::Shift;
 use crate::method::{Recogniser, Verdict};
 
 /// The start of a window that holds every frame.
@@ -47,7 +48,7 @@ pub(crate) trait Scorer: Send {
     /// Notes that the person is missing, and gives whether the recogniser judges such frames.
     fn observe_absence(&mut self, time: Timestamp) -> bool;
     fn forget_before(&mut self, time: Timestamp);
-    fn judge(&self, since: Timestamp) -> Result<Option<Verdict>, Error>;
+    fn judge(&self, since: Timestamp, shift: Shift) -> Result<Option<Verdict>, Error>;
     fn export(&self) -> Result<Option<Vec<f32>>, Error>;
 }
 
@@ -64,8 +65,11 @@ impl<R: Recogniser> Scorer for (Arc<R>, FeatureBuffer<R::Descriptor>) {
         self.1.forget_before(time);
     }
 
-    fn judge(&self, since: Timestamp) -> Result<Option<Verdict>, Error> {
-        self.1.describe(self.0.descriptor(), since).map(|sample| self.0.judge(&sample)).transpose()
+    fn judge(&self, since: Timestamp, shift: Shift) -> Result<Option<Verdict>, Error> {
+        self.1
+            .describe(self.0.descriptor(), since)
+            .map(|sample| shift.judge(&*self.0, &sample))
+            .transpose()
     }
 
     fn export(&self) -> Result<Option<Vec<f32>>, Error> {

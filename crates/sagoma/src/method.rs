@@ -111,6 +111,12 @@ pub trait Recogniser: Sized + Send + Sync + 'static {
     /// Scores a sample against the classes of its [`Lesson`].
     fn judge(&self, sample: &Sample<Self>) -> Result<Verdict, Error>;
 
+    /// The same for a sample whose scene has a `novelty` from 0, for one of training, to 1. Override
+    /// it if some features hold better than others in a new scene.
+    fn judge_elsewhere(&self, sample: &Sample<Self>, _novelty: f32) -> Result<Verdict, Error> {
+        self.judge(sample)
+    }
+
     /// The sample as one vector of a fixed length, for use in other tools.
     fn export(&self, sample: &Sample<Self>) -> Result<Vec<f32>, Error>;
 

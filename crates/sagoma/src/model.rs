@@ -76,7 +76,8 @@ impl Model {
     /// ignore, that does the rejecting, and every camera gets the whole allowance.
     pub(crate) fn shift(&self, input: Input, scene: &SceneSignature) -> Shift {
         let taught_to_ignore = self.labels.iter().any(|label| label.ignored);
-        if taught_to_ignore { Shift::WHOLE } else { self.domain.shift(input, scene) }
+        let shift = self.domain.shift(input, scene);
+        if taught_to_ignore { shift.lenient() } else { shift }
     }
 
     /// For each class of a recogniser, the factor that the sensitivity puts on its odds.

@@ -74,10 +74,7 @@ impl Model {
         let judge = |clip: &&dyn Footage| {
             let mut counter = RepetitionCounter::default();
             let (scorer, shift) = self.observe(*clip, Some(&mut counter))?;
-            Ok::<_, Error>((
-                scorer.judge(EVER)?.map(|verdict| shift.allow_for(verdict)),
-                counter.count(),
-            ))
+            Ok::<_, Error>((scorer.judge(EVER, shift)?, counter.count()))
         };
         let verdicts = if let [clip] = clips {
             vec![judge(clip)]

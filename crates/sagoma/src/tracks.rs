@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use sagoma_core::{Detection, Point, Rect, Sighting, Silhouette, Skeleton, Timestamp};
+use sagoma_core::{Detection, FrameBuf, Point, Rect, Sighting, Silhouette, Skeleton, Timestamp};
 use sagoma_segment::motion_energy;
 
 use crate::cadence::SHORTEST_WINDOW;
@@ -53,11 +53,12 @@ pub(crate) struct Tracks<B> {
     states: BTreeMap<u64, TrackState<B>>,
     /// The seconds of the past that are kept.
     memory: f64,
+    scratch: FrameBuf,
 }
 
 impl<B: TrackBuffer> Tracks<B> {
     pub(crate) fn new(memory: f64) -> Self {
-        Self { states: BTreeMap::new(), memory }
+        Self { states: BTreeMap::new(), memory, scratch: FrameBuf::default() }
     }
 
     /// Takes the people of the latest frame. A newcomer gets a buffer from `new_buffer`.
@@ -88,7 +89,12 @@ impl<B: TrackBuffer> Tracks<B> {
             if state.points.is_empty() {
                 state.first_seen = time;
             }
-            let sighting = frames.sighting(silhouette);
+            let others = people.iter().filter(|other| other.id != person.id);
+            let sighting = frames.sighting_among(
+                silhouette,
+                others.map(|other| other.bounds),
+                &mut self.scratch,
+            );
             state.buffer.observe(time, &sighting, &with_partner(person, people));
             let energy = sighting.frames.map_or(0, |pair| motion_energy(silhouette, &pair)) as f32;
             let (bounds, centroid, area) =

@@ -114,7 +114,7 @@ fn three_people_before_four_cameras_each_get_one_series() {
     const SECONDS: f64 = 4.0;
     let at = |azimuth| Camera { azimuth, size: Size::new(320, 180), ..camera() };
     let example = |figure: u64, action: Action, azimuth| {
-        let frames = render(vec![actor(figure, &[(action, 2.0)])], &at(azimuth), FPS, Kind::Masks);
+        let frames = render(vec![actor(figure, &[(action, 2.0)])], &at(azimuth), FPS, Kind::Video);
         Example::new(Recording::from_frames("", FPS, frames), action.name()).by(figure.to_string())
     };
     let clips = (0..8).flat_map(|turn: u8| {

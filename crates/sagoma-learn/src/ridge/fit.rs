@@ -1,15 +1,16 @@
 use std::collections::BTreeMap;
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
 
+use super::held_out::{Exact, Folded};
 use super::landmarks::{self, BATCH_ROWS, Mirror, QuantisedLandmarks};
-use super::solve::{InverseRoot, product};
+use super::solve::InverseRoot;
 use super::{Response, Ridge, RidgeParts};
-use crate::{Error, check};
+use crate::{Error, Fold, check};
 
 /// A class `r` times smaller than the largest has targets `r` to this power. A regression that
 /// nearly interpolates ignores weights, and would favour the class that covers more ground.
@@ -21,6 +22,9 @@ const REACH_POOLING: f32 = 0.5;
 const LEAST_REACH: f32 = 0.1;
 /// Keeps the landmarks' own kernel positive definite when two of them coincide.
 const JITTER: f64 = 1e-4;
+
+/// Enough folds for each to train on most of the samples, and few enough to be quick.
+const FOLDS: usize = 4;
 
 /// The settings of a [`Ridge`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,46 +73,36 @@ impl RidgeParams {
         labels: &[usize],
         groups: &[usize],
     ) -> Result<Ridge, Error> {
-        Ok(self.fit_ridge(samples, labels, groups)?.model)
+        Ok(self.fit_ridge(samples, labels, groups, 0)?.model)
     }
 
     /// Fits as [`Self::train_in_groups`] does, and gives each sample's response with its group
-    /// left out, in closed form; `None` where no other group has its class. The kernel's width,
-    /// the reaches and the weights of the classes stay those of the whole.
+    /// left out; `None` where no other group has its class. The kernel's width, the reaches and
+    /// the weights of the classes stay those of the whole.
     ///
-    /// There must be no more samples than [`Self::landmarks`].
+    /// While every sample is a landmark, each group is left out alone, in closed form. Beyond that
+    /// the groups are dealt into four folds, each of which takes its landmarks with it.
     pub fn train_and_test(
         &self,
         samples: ArrayView2<'_, f32>,
         labels: &[usize],
         groups: &[usize],
     ) -> Result<(Ridge, Vec<Option<Response>>), Error> {
-        check::limit("samples to test in closed form", samples.nrows(), self.landmarks)?;
-        let Fitted { model, root, weights, targets, nearest } =
-            self.fit_ridge(samples, labels, groups)?;
-        let mut responses = vec![None; labels.len()];
-        for (group, members) in members_by(groups) {
-            // Leaving a group out leaves the residuals (G_gg)⁻¹ α_g, where G is the system's
-            // inverse.
-            let columns = root.0.select(Axis(1), &members);
-            let block = InverseRoot::of(product(columns.t(), columns.view()).view())?;
-            let residuals = block.solve(weights.select(Axis(0), &members).view());
-            let usable = |j: usize| groups[j] != group;
-            for (&i, residual) in members.iter().zip(residuals.rows()) {
-                if (0..labels.len()).any(|j| usable(j) && labels[j] == labels[i]) {
-                    let scores = (&targets.row(i) - &residual).iter().map(|&s| s as f32).collect();
-                    responses[i] = Some(model.respond(scores, nearest.row(i), usable));
-                }
-            }
-        }
+        let Fitted { model, workings } = self.fit_ridge(samples, labels, groups, FOLDS)?;
+        let responses = match workings {
+            Workings::Exact(exact) => exact.held_out(&model, labels, groups)?,
+            Workings::Folded(folded) => folded.held_out(&model, labels)?,
+        };
         Ok((model, responses))
     }
 
+    /// With more samples than landmarks, what is needed to test them is kept for `folds` folds.
     fn fit_ridge(
         &self,
         samples: ArrayView2<'_, f32>,
         labels: &[usize],
         groups: &[usize],
+        folds: usize,
     ) -> Result<Fitted, Error> {
         self.validate()?;
         let classes = check::labelled(samples, labels)?;
@@ -142,23 +136,29 @@ impl RidgeParams {
 
         let (mut system, lambda) = (among.kernel(gamma), f64::from(self.regularisation));
         drop((kept, among));
-        let mut right = targets.clone();
-        if chosen.len() == labels.len() {
+        let (weights, workings) = if chosen.len() == labels.len() {
             system.diag_mut().zip_mut_with(&importance, |cell, share| *cell += lambda / share);
+            let root = InverseRoot::of(system.view())?;
+            let weights = root.solve(targets.view());
+            (
+                weights.clone(),
+                Workings::Exact(Exact { root, weights, targets, nearest: nearest.clone() }),
+            )
         } else {
-            // The normal equations, (KᵀWK + λ K_zz) α = KᵀWY, gathered a batch at a time.
             system.diag_mut().mapv_inplace(|cell| cell + JITTER);
-            (system, right) = (system * lambda, Array2::zeros((chosen.len(), classes)));
-            for first in (0..labels.len()).step_by(BATCH_ROWS) {
-                let last = labels.len().min(first + BATCH_ROWS);
-                let kernel = quantised.measure(samples.slice(s![first..last, ..])).kernel(gamma);
-                let weighted = &kernel * &importance.slice(s![first..last]).insert_axis(Axis(1));
-                system += &product(weighted.t(), kernel.view());
-                right += &product(weighted.t(), targets.slice(s![first..last, ..]));
+            let mut folded = Folded::new(system * lambda, chosen.clone());
+            let tested =
+                Vec::from_iter(Fold::by_group(groups, folds).into_iter().map(|fold| fold.test));
+            let (everything, keeps) = ([Vec::from_iter(0..labels.len())], !tested.is_empty());
+            for rows in if keeps { &tested[..] } else { &everything } {
+                let batches = rows.chunks(BATCH_ROWS).map(|rows| {
+                    let distances = quantised.measure(samples.select(Axis(0), rows).view());
+                    (rows.to_vec(), distances)
+                });
+                folded.add(batches, gamma, (&importance, &targets), keeps);
             }
-        }
-        let root = InverseRoot::of(system.view())?;
-        let weights = root.solve(right.view());
+            (folded.solve(None)?.1, Workings::Folded(folded))
+        };
 
         let [labels, groups] = [labels, groups].map(|all| chosen.iter().map(|&i| all[i]).collect());
         let (labels, groups): (Vec<usize>, Vec<usize>) = (labels, groups);
@@ -172,7 +172,7 @@ impl RidgeParams {
             labels,
             gamma,
         })?;
-        Ok(Fitted { model, root, weights, targets, nearest })
+        Ok(Fitted { model, workings })
     }
 
     /// Takes a random sample from each class in turn, and gives them in their first order.
@@ -193,13 +193,15 @@ impl RidgeParams {
 /// A model, and the workings that leaving a group out needs.
 struct Fitted {
     model: Ridge,
-    root: InverseRoot,
-    weights: Array2<f64>,
-    targets: Array2<f64>,
-    nearest: Array2<f32>,
+    workings: Workings,
 }
 
-fn members_by(keys: &[usize]) -> BTreeMap<usize, Vec<usize>> {
+enum Workings {
+    Exact(Exact),
+    Folded(Folded),
+}
+
+pub(super) fn members_by(keys: &[usize]) -> BTreeMap<usize, Vec<usize>> {
     let mut members = BTreeMap::<usize, Vec<usize>>::new();
     keys.iter().enumerate().for_each(|(i, &key)| members.entry(key).or_default().push(i));
     members

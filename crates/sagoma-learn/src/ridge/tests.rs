@@ -102,3 +102,22 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn beyond_the_landmarks_no_sample_is_tested_by_its_own_group() {
+    // Each group has a cluster for each class, and in the last the classes are swapped.
+    let (labels, groups) =
+        (Vec::from_iter((0..160).map(|i| i % 2)), Vec::from_iter((0..160).map(|i| i / 40)));
+    let samples = ndarray::Array2::from_shape_fn((160, 2), |(i, column)| match column {
+        0 => f32::from((labels[i] == 1) != (groups[i] == 3)) * 4.0 + (i % 7) as f32 * 0.05,
+        _ => groups[i] as f32 * 0.5,
+    });
+    let params = RidgeParams { landmarks: 48, ..RidgeParams::default() };
+    let (model, held_out) = params.train_and_test(samples.view(), &labels, &groups).unwrap();
+    let alone = params.train_in_groups(samples.view(), &labels, &groups).unwrap();
+    let difference = model.decision_values(samples.view()).unwrap()
+        - alone.decision_values(samples.view()).unwrap();
+    assert!(difference.iter().all(|difference| difference.abs() < 1e-3));
+    let right = |i: usize| held_out[i].as_ref().unwrap().scores.best() == Some(labels[i]);
+    assert!((40..80).all(right) && !(120..160).any(right));
+}

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Protocol;
 use crate::corpus::{Tag, distinct, rank};
-use crate::method::{Method, Recogniser, Sample, Verdict};
+use crate::method::{Method, Sample, Verdict};
 use crate::progress::map_reporting;
 use crate::settings::with_method;
 use crate::train::{ClipCache, Fitter, Job, augment, select};
@@ -250,13 +250,13 @@ impl Trainer<'_> {
                 let clip = &tested_clips[index];
                 let shift = model.shift(clip.input, &clip.scene);
                 for (place, span) in clip.spans.iter().enumerate() {
-                    let verdict =
-                        span.sample.as_ref().map(|sample| recogniser.judge(sample)).transpose()?;
+                    let verdict = span
+                        .sample
+                        .as_ref()
+                        .map(|sample| shift.judge(&*recogniser, sample))
+                        .transpose()?;
                     let take = (tested_tags[index].take, place, rank(labels, &span.action));
-                    takes
-                        .entry(take)
-                        .or_default()
-                        .push((index, verdict.map(|v| shift.allow_for(v))));
+                    takes.entry(take).or_default().push((index, verdict));
                 }
             }
             let takes =

@@ -198,12 +198,20 @@ impl Recogniser for TemplatesRecogniser {
     }
 
     fn judge(&self, sample: &Blocks) -> Result<Verdict, Error> {
+        self.judge_elsewhere(sample, 0.0)
+    }
+
+    fn judge_elsewhere(&self, sample: &Blocks, novelty: f32) -> Result<Verdict, Error> {
+        let discounted =
+            |(block, weight): (&Block, &f32)| weight / block.new_scene_discount().powf(novelty);
+        let weights =
+            Vec::from_iter(self.descriptor.blocks.iter().zip(&self.weights).map(discounted));
         let blocks = self.descriptor.blocks.iter().zip(&self.regressions);
         let responses = blocks.map(|(&block, ridge)| respond(ridge, sample.get(block)));
         let fused = fusion::fuse(
             &responses.collect::<Result<Vec<_>, _>>()?,
             &self.descriptor.blocks,
-            &self.weights,
+            &weights,
             self.idle.len(),
         );
         let Response { scores, strangeness } = fused

@@ -18,6 +18,8 @@ use crate::{Error, Footage, MAX_PEOPLE, Model, Origin};
 const SLOWER: usize = 3;
 /// The seconds over which a person's movement is measured for matching.
 const MOVEMENT_SECONDS: f64 = 0.21;
+/// Someone with more than this share of their box in another's is occluded.
+const OCCLUDED: f32 = 0.05;
 /// The least seconds between the poses that repetitions are counted from.
 const POSE_STEP: f64 = 0.035;
 
@@ -45,6 +47,8 @@ struct ScoredTrack {
     /// The latest that were sent.
     bounds: Rect,
     cues: Cues,
+    /// When their box last overlapped someone else's.
+    last_overlap: Option<Timestamp>,
 }
 
 impl TrackBuffer for ScoredTrack {
@@ -164,6 +168,7 @@ impl CameraWatcher {
             last_pose: None,
             bounds: Rect::default(),
             cues: Cues::default(),
+            last_overlap: None,
         };
         tracks.update(finder.people(), finder.frames(), time, newcomer);
 
@@ -179,7 +184,19 @@ impl CameraWatcher {
             let Some((track, silhouette)) = tracks.ready(*id).zip(silhouette.as_ref()) else {
                 continue;
             };
-            let verdicts = judge(track, model, self.shift)?;
+            // Someone else's pixels make a window as strange as a new scene does.
+            let overlaps = |other: &Detection| {
+                other.id != *id
+                    && other.bounds.intersection(*bounds).area() as f32
+                        > OCCLUDED * bounds.area() as f32
+            };
+            if finder.people().iter().any(overlaps) {
+                track.buffer.last_overlap = Some(time);
+            }
+            let is_occluded =
+                track.buffer.last_overlap >= Some(time.after(-model.cadence.longest()));
+            let verdicts =
+                judge(track, model, if is_occluded { self.shift.lenient() } else { self.shift })?;
             if !verdicts.is_empty() {
                 let movement = cues::movement(track.recent(MOVEMENT_SECONDS));
                 track.buffer.cues = Cues { movement, colour: cues::colour(frame, silhouette) };
@@ -216,7 +233,7 @@ fn judge(
         let due = track.buffer.turns.is_multiple_of(SLOWER.pow(rank as u32));
         let verdict = match earlier.next() {
             Some(kept) if !due => Some(kept),
-            _ => track.buffer.scorer.judge(track.window_start(length))?.map(|v| shift.allow_for(v)),
+            _ => track.buffer.scorer.judge(track.window_start(length), shift)?,
         };
         track.buffer.verdicts.extend(verdict);
     }

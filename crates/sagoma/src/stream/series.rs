@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sagoma_core::Rect;
+use sagoma_core::{Rect, Scores};
 use sagoma_fuse::{
     EventDetector, EventSettings, Label, MajorityFilter, Segment, Support, TrackKey,
 };
@@ -128,13 +128,18 @@ impl Series {
         let pooled = |class: usize| {
             if ignored(&class) { (0..class).find(ignored).unwrap_or(class) } else { class }
         };
+        let weights = (0..windows.len() as i32).map(|rank| LONGER.powi(rank));
+        let mixed = |class: usize| {
+            windows
+                .iter()
+                .zip(weights.clone())
+                .map(|(w, weight)| weight * w.probabilities[class])
+                .sum::<f32>()
+        };
+        let mixed = Scores::from_iter((0..gains.len()).map(mixed)).normalised();
         let with_share = |label: Label, share: f32| match label {
-            Label::Class(class) => {
-                Support { label, share, confidence: shortest.probabilities[class] }
-            }
-            Label::Unknown => {
-                Support { label, share, confidence: shortest.probabilities.highest() }
-            }
+            Label::Class(class) => Support { label, share, confidence: mixed[class] },
+            Label::Unknown => Support { label, share, confidence: mixed.highest() },
         };
         if let Some(filter) = &mut self.filter {
             let (class, strangeness) = shortest.decide(&gains);
@@ -151,9 +156,9 @@ impl Series {
             _ => 1.0,
         };
         let (mut classes, mut unknown) = (vec![0.0; gains.len()], 0.0);
-        for (rank, window) in windows.iter().enumerate() {
+        for (window, weight) in windows.iter().zip(weights.clone()) {
             let strange = (window.decide(&gains).1 - STRANGE.start) / (STRANGE.end - STRANGE.start);
-            let (strange, weight) = (strange.clamp(LEAST_UNKNOWN, 1.0), LONGER.powi(rank as i32));
+            let strange = strange.clamp(LEAST_UNKNOWN, 1.0);
             unknown += weight * strange;
             for (class, (share, gain)) in window.probabilities.iter().zip(&gains).enumerate() {
                 classes[pooled(class)] +=

@@ -1,6 +1,8 @@
 //! The latest two frames of a camera, in grey.
 
-use sagoma_core::{Frame, FrameBuf, FramePair, Mask, PixelFormat, Sighting, Silhouette, Timestamp};
+use sagoma_core::{
+    Frame, FrameBuf, FramePair, Mask, PixelFormat, Rect, Sighting, Silhouette, Timestamp,
+};
 use sagoma_represent::{camera_shift, stabilised};
 
 use super::Input;
@@ -80,6 +82,39 @@ impl GreyFrames {
     pub(crate) fn pair(&self) -> Option<FramePair<'_>> {
         let (before, after) = (self.before.view(), self.after.view());
         self.step.map(|seconds| FramePair { before, after, seconds })
+    }
+
+    /// A [sighting](Self::sighting) in which nothing moves in the boxes of `others` nearby, outside
+    /// the person's own. Descriptors take flow from around a person, and would count their motion.
+    pub(crate) fn sighting_among<'a>(
+        &'a self,
+        silhouette: &'a Silhouette,
+        others: impl Iterator<Item = Rect>,
+        scratch: &'a mut FrameBuf,
+    ) -> Sighting<'a> {
+        let (mut sighting, own) = (self.sighting(silhouette), silhouette.bounds());
+        let grown = |rect: Rect, share: usize| {
+            rect.grown(rect.width.max(rect.height) / share, self.after.size())
+        };
+        let mut near = others
+            .map(|other| grown(other, 12).intersection(grown(own, 2)))
+            .filter(|rect| rect.area() > 0)
+            .peekable();
+        if let Some(pair) = sighting.frames.as_mut().filter(|_| near.peek().is_some()) {
+            pair.before.convert_into(PixelFormat::Grey, scratch);
+            for (rect, y) in near.flat_map(|rect| (rect.y..rect.bottom()).map(move |y| (rect, y))) {
+                let (left, right) =
+                    if (own.y..own.bottom()).contains(&y) { (own.x, own.right()) } else { (0, 0) };
+                for columns in [rect.x..rect.right().min(left), rect.x.max(right)..rect.right()] {
+                    if !columns.is_empty() {
+                        scratch.row_mut(y)[columns.clone()]
+                            .copy_from_slice(&pair.after.row(y)[columns]);
+                    }
+                }
+            }
+            pair.before = scratch.view();
+        }
+        sighting
     }
 
     /// Some pixels of the latest frame, as a descriptor takes them.

@@ -5,8 +5,6 @@ use sagoma_learn::Response;
 use super::Block;
 use crate::method::Extent;
 
-/// A strangeness beyond this lowers a block's weight no further.
-const MOST_DISCOUNT: f32 = 4.0;
 /// Held-out samples count as no more independent ones than this. They share the scenes of training,
 /// and so overrate what holds only there.
 const MOST_INDEPENDENT: usize = 25;
@@ -19,8 +17,7 @@ const SHARPNESS: f32 = 8.0;
 
 /// The weighted mean of the scores of the blocks that a sample has; `None` if it has none.
 ///
-/// A block that is not coarse loses weight as the sample grows strange to it, as in a new room. The
-/// strangeness is the weighted geometric mean over those blocks.
+/// The strangeness is the weighted geometric mean over those that are not coarse.
 pub(super) fn fuse(
     responses: &[Option<Response>],
     blocks: &[Block],
@@ -29,12 +26,11 @@ pub(super) fn fuse(
 ) -> Option<Response> {
     let (mut scores, mut total, mut log_strangeness, mut fine_total) =
         (vec![0.0; classes], 0.0, 0.0, 0.0);
-    for ((response, block), &(mut weight)) in responses.iter().zip(blocks).zip(weights) {
+    for ((response, block), weight) in responses.iter().zip(blocks).zip(weights) {
         let Some(Response { scores: own, strangeness }) = response else { continue };
         if !block.is_coarse() {
             log_strangeness += weight * strangeness.max(f32::MIN_POSITIVE).ln();
             fine_total += weight;
-            weight /= strangeness.clamp(1.0, MOST_DISCOUNT).sqrt();
         }
         scores.iter_mut().zip(own.iter()).for_each(|(sum, score)| *sum += weight * score);
         total += weight;
@@ -109,17 +105,6 @@ mod tests {
     fn a_missing_block_leaves_the_others_as_they_are() {
         assert_eq!(fuse(&[None, says(1)], &BLOCKS, &[5.0, 0.1], 2), says(1));
         assert_eq!(fuse(&[None, None], &BLOCKS, &[1.0, 1.0], 2), None);
-    }
-
-    #[test]
-    fn coarse_blocks_decide_where_the_others_find_a_sample_strange() {
-        let best = |strangeness| {
-            let templates = says(0).map(|response| Response { strangeness, ..response });
-            let fused =
-                fuse(&[templates, says(1)], &[Block::Templates, Block::Curves], &[1.0, 0.7], 2);
-            fused.and_then(|fused| fused.scores.best())
-        };
-        assert_eq!([best(1.0), best(3.0)], [Some(0), Some(1)]);
     }
 
     #[test]

@@ -1,14 +1,13 @@
 //! The samples of one kernel ridge regression.
 
-use ndarray::{Array2, ArrayView2, Axis, aview1};
-use rayon::prelude::*;
-use sagoma_learn::{Fold, Response, Ridge, RidgeParams};
+use ndarray::{ArrayView2, aview1};
+use sagoma_learn::{Response, Ridge, RidgeParams};
 use sagoma_represent::{BodyCurves, MotionTemplates};
 
 use super::{Block, Blocks};
 use crate::Error;
 use crate::corpus::distinct;
-use crate::method::{Extent, HELD_OUT_FOLDS, Lesson};
+use crate::method::{Extent, Lesson};
 
 /// The curves of each window are also learnt with their displacements scaled by these, as another
 /// viewpoint or tempo would show them.
@@ -94,50 +93,14 @@ impl Task {
     }
 
     /// The regression, and for each of a lesson's `count` samples its response without its group.
-    /// That is in closed form while all the samples are landmarks, and by refitting beyond.
     pub(super) fn train_and_test(
         &self,
         params: &RidgeParams,
         count: usize,
     ) -> Result<(Ridge, Vec<Option<Response>>), Error> {
-        let (samples, Self { labels, groups, .. }) = (self.samples()?, self);
-        let (ridge, by_row) = if labels.len() <= params.landmarks {
-            params.train_and_test(samples, labels, groups)?
-        } else {
-            let (ridge, by_row) = rayon::join(
-                || params.train_in_groups(samples, labels, groups),
-                || self.refit(params),
-            );
-            (ridge?, by_row?)
-        };
+        let (ridge, by_row) = params.train_and_test(self.samples()?, &self.labels, &self.groups)?;
         let mut responses = vec![None; count];
         self.origins.iter().zip(by_row).for_each(|(&index, response)| responses[index] = response);
         Ok((ridge, responses))
-    }
-
-    fn refit(&self, params: &RidgeParams) -> Result<Vec<Option<Response>>, Error> {
-        let samples = self.samples()?;
-        let rows = |chosen: &[usize]| -> Array2<f32> { samples.select(Axis(0), chosen) };
-        let test = |Fold { train, mut test }: Fold| -> Result<Vec<(usize, Response)>, Error> {
-            let [labels, groups] = [&self.labels, &self.groups]
-                .map(|all| Vec::from_iter(train.iter().map(|&row| all[row])));
-            let taught = distinct(labels.iter().copied());
-            test.retain(|&row| taught.contains(&self.labels[row]));
-            if taught.len() < 2 || test.is_empty() {
-                return Ok(Vec::new());
-            }
-            let ridge = params.train_in_groups(rows(&train).view(), &labels, &groups)?;
-            let responses = ridge.responses(rows(&test).view())?;
-            Ok(test.into_iter().zip(responses).collect())
-        };
-        let mut by_row = vec![None; self.labels.len()];
-        for tested in Fold::by_group(&self.groups, HELD_OUT_FOLDS)
-            .into_par_iter()
-            .map(test)
-            .collect::<Vec<_>>()
-        {
-            tested?.into_iter().for_each(|(row, response)| by_row[row] = Some(response));
-        }
-        Ok(by_row)
     }
 }
