@@ -19,6 +19,8 @@ use sagoma::io::hide_passwords;
 
 use crate::arguments::Cli;
 use crate::console::{Closed, Console};
+pub use crate::report::Report;
+pub use crate::settings::with_layer;
 use crate::usage::Usage;
 
 const FAILURE: u8 = 1;

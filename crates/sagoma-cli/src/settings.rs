@@ -82,7 +82,8 @@ fn replace(table: &mut Value, old: &Value, new: &Value) {
     }
 }
 
-fn with_layer(settings: &Settings, layer: Value) -> Result<Settings> {
+/// The settings with the keys of a nested table changed. An error names the key at fault.
+pub fn with_layer(settings: &Settings, layer: Value) -> Result<Settings> {
     let mut merged = serde_json::to_value(settings)?;
     merge(&mut merged, layer);
     // Its message already holds that of its source.

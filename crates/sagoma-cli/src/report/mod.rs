@@ -11,7 +11,7 @@ use std::fmt;
 use anyhow::Result;
 use sagoma::fuse::Fusion;
 use sagoma::io::Entry;
-use sagoma::{Answered, Evaluation, MethodName, Outcome, Settings, Tally};
+use sagoma::{Answered, Corpus, Evaluation, MethodName, Outcome, Settings, Tally};
 use serde::Serialize;
 
 pub(crate) use self::mistakes::mistakes;
@@ -22,6 +22,33 @@ use crate::console::{Accuracy, count, percent};
 
 /// A view counts as named if it is within this many degrees.
 const VIEW_TOLERANCE: f32 = 45.0;
+
+/// An evaluation in each form that `sagoma evaluate` gives.
+#[derive(Clone, Debug)]
+pub struct Report {
+    /// The summary that `--json` prints last.
+    pub json: String,
+    /// The confusion matrix and the figures.
+    pub text: String,
+    /// The page of `--report`.
+    pub html: String,
+}
+
+impl Report {
+    /// Reports on the data set under test, given as `entries` and as their `corpus`. The clips
+    /// that went wrong are read again, for their pictures.
+    pub fn new(
+        name: &str,
+        evaluation: &Evaluation,
+        entries: &[Entry],
+        corpus: &Corpus,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let summary = Summary::new(evaluation, entries, settings)?;
+        let html = page(name, &summary, &mistakes(evaluation, entries, corpus, &settings.vision)?);
+        Ok(Self { json: serde_json::to_string(&summary)?, text: summary.to_string(), html })
+    }
+}
 
 #[derive(Serialize)]
 pub(crate) struct Summary {
