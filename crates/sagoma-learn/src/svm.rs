@@ -4,6 +4,7 @@ mod grid;
 mod machine;
 mod params;
 mod radial;
+mod screening;
 #[cfg(test)]
 mod tests;
 

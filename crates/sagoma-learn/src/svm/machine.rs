@@ -1,30 +1,22 @@
 //! One-versus-rest training on a working set.
 //!
 //! linfa-svm fills the whole kernel matrix of the samples it is given, though most of them lie far
-//! outside the margin and have no bearing on the optimum. So it is given a working set, which takes
-//! in the samples that its solution gets wrong until there are none. That solution is then the
-//! optimum for all the samples.
+//! outside the margin and have no bearing on the optimum. So it is given a working set: the
+//! samples that [screening](super::screening) puts near the margin, and then any that its solution
+//! gets wrong, until there are none. That solution is the optimum for all the samples.
 
 use linfa::DatasetBase;
 use linfa::traits::Fit;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-use rand_xoshiro::Xoshiro256PlusPlus;
 use sagoma_core::InstructionSet;
 
 use super::radial::RadialSums;
+use super::screening::Screening;
 use super::{Balance, SvmParams};
 use crate::{Convergence, Error};
 
-/// The samples of each side in the first working set, and the fewest that a round may take in.
-const FIRST_SAMPLES: usize = 32;
-
-/// A sample this little outside the margin often crosses it in the next round, so it is kept near.
-const NEAR_MARGIN: f32 = 1.2;
-
-/// After this many rounds no sample leaves the working set, so that the rounds must end.
-const PRUNING_ROUNDS: usize = 20;
+/// A sample this little outside the margin may yet cross it, so it joins the working set.
+const NEAR_MARGIN: f32 = 1.08;
 
 /// The decision value of a class with no samples: finite, and under any that a machine gives.
 const ABSENT: f32 = -1000.0;
@@ -60,47 +52,29 @@ impl<'a> Problem<'a> {
         Self { params, gamma, samples: samples.reborrow(), is_member, members }
     }
 
-    pub(super) fn solve(&self) -> Result<Machine, Error> {
+    pub(super) fn solve(&self, screening: &Screening<'_>) -> Result<Machine, Error> {
         if self.members == 0 {
             let convergence = Convergence::judge(0.0, 0.0);
             return Ok(Machine { support: Vec::new(), intercept: ABSENT, convergence });
         }
-        let mut working = self.first_working_set();
-        let mut round = 0;
+        let bound = |&side: &bool| if side { self.cost(side) } else { -self.cost(side) };
+        let mut margins = screening.margins(&Vec::from_iter(self.is_member.iter().map(bound)));
+        let mut is_working = vec![false; margins.len()];
         loop {
-            let mut machine = self.solve_on(&working)?;
-            let margins = self.margins(&machine)?;
-            let mut outside =
-                Vec::from_iter((0..margins.len()).filter(|row| {
-                    margins[*row] < NEAR_MARGIN && working.binary_search(row).is_err()
-                }));
-            if outside.iter().all(|&row| margins[row] >= 1.0 - self.params.tolerance) {
+            is_working
+                .iter_mut()
+                .zip(&margins)
+                .for_each(|(is, &margin)| *is |= margin < NEAR_MARGIN);
+            let rows = Vec::from_iter((0..margins.len()).filter(|&row| is_working[row]));
+            let mut machine = self.solve_on(&rows)?;
+            margins = self.margins(&machine)?;
+            let is_missed =
+                |row: usize| !is_working[row] && margins[row] < 1.0 - self.params.tolerance;
+            if !(0..margins.len()).any(is_missed) {
                 machine.convergence = self.judge(&machine, margins);
                 return Ok(machine);
             }
-            outside.sort_by(|&a, &b| margins[a].total_cmp(&margins[b]));
-            // An early solution misjudges many samples that the next would get right unaided.
-            outside.truncate((working.len() / 2).max(FIRST_SAMPLES));
-            round += 1;
-            if round <= PRUNING_ROUNDS {
-                working.retain(|&row| margins[row] < NEAR_MARGIN);
-                outside.extend(machine.support.iter().map(|&(row, _)| row));
-            }
-            working.append(&mut outside);
-            working.sort_unstable();
-            working.dedup();
         }
-    }
-
-    /// Random samples of both sides, in ascending order.
-    fn first_working_set(&self) -> Vec<usize> {
-        let mut rows = Vec::from_iter(0..self.is_member.len());
-        rows.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(self.params.seed));
-        let side = |side| rows.iter().copied().filter(move |&row| self.is_member[row] == side);
-        let mut working =
-            Vec::from_iter(side(true).take(FIRST_SAMPLES).chain(side(false).take(FIRST_SAMPLES)));
-        working.sort_unstable();
-        working
     }
 
     /// The bound on the coefficients of one side.
@@ -113,7 +87,7 @@ impl<'a> Problem<'a> {
         }
     }
 
-    fn solve_on(&self, rows: &[usize]) -> Result<Machine, Error> {
+    pub(super) fn solve_on(&self, rows: &[usize]) -> Result<Machine, Error> {
         let shape = (rows.len(), self.samples.ncols());
         let samples = Array2::from_shape_fn(shape, |(i, j)| f64::from(self.samples[[rows[i], j]]));
         let sides = Array1::from_iter(rows.iter().map(|&row| self.is_member[row]));

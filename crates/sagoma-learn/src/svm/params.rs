@@ -1,8 +1,10 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
+use sagoma_core::InstructionSet;
 use serde::{Deserialize, Serialize};
 
 use super::machine::Problem;
+use super::screening::Screening;
 use super::{Svm, SvmParts};
 use crate::scaler::column_moments;
 use crate::{Convergence, Error, check};
@@ -39,7 +41,7 @@ pub struct SvmParams {
     pub balance: Balance,
     /// The solver's tolerance on margins.
     pub tolerance: f32,
-    /// Chooses the samples that the solver starts from. The optimum does not depend on them.
+    /// Draws the folds of an [`SvmGrid`](super::SvmGrid) that has one subject. Training needs none.
     pub seed: u64,
 }
 
@@ -75,7 +77,8 @@ impl SvmParams {
                 Some(gamma / spread).filter(|gamma| gamma.is_finite()).unwrap_or(gamma)
             }
         };
-        let solve = |class| Problem::new(self, gamma, samples, labels, class).solve();
+        let screening = Screening::new(InstructionSet::preferred(), samples, gamma);
+        let solve = |class| Problem::new(self, gamma, samples, labels, class).solve(&screening);
         let machines = (0..classes).into_par_iter().map(solve).collect::<Result<Vec<_>, _>>()?;
 
         let mut rows =

@@ -42,7 +42,7 @@ impl RadialSums {
 }
 
 #[simd]
-fn gaussian<S: Simd>(simd: S, gamma: f32, squares: &mut Panel) {
+pub(super) fn gaussian<S: Simd>(simd: S, gamma: f32, squares: &mut Panel) {
     for line in squares.lines_mut() {
         line.store(exp(simd, line.load(simd) * -gamma));
     }

@@ -1,4 +1,4 @@
-use ndarray::array;
+use ndarray::{array, s};
 use proptest::prelude::*;
 use sagoma_core::strategies;
 
@@ -20,16 +20,37 @@ proptest! {
     }
 
     #[test]
-    fn the_optimum_does_not_depend_on_the_first_working_set(c in 0.5..20.0_f32, seed: u64) {
+    fn the_working_set_gives_the_optimum_of_all_the_samples(power in -3..3, seed: u64) {
         let (samples, labels) = clumps(240, 3, 3, seed);
         let samples = samples + uniform(240, 3, !seed) * 0.6;
-        let [first, second] = [1, 2].map(|seed| {
-            let params = SvmParams { c, seed, tolerance: 1e-4, ..SvmParams::default() };
-            let svm = params.train(samples.view(), &labels).unwrap();
-            assert!(svm.convergence().converged, "{:?}", svm.convergence());
-            svm.decision_values(samples.view()).unwrap()
-        });
-        assert_close(first.view(), second.view(), 1e-2);
+        let params = SvmParams { c: 5.0_f32.powi(power), tolerance: 1e-4, ..SvmParams::default() };
+        let svm = params.train(samples.view(), &labels).unwrap();
+        prop_assert!(svm.convergence().converged, "{:?}", svm.convergence());
+
+        let gamma = svm.parts().gamma;
+        let problem = machine::Problem::new(&params, gamma, samples.view(), &labels, 0);
+        let whole = problem.solve_on(&Vec::from_iter(0..240)).unwrap();
+        let mut coefficients = Array2::zeros((240, 1));
+        whole.support.iter().for_each(|&(row, coefficient)| coefficients[[row, 0]] = coefficient);
+        let kernel = (squared_distances(&samples, &samples) * -gamma).exp();
+        let (expected, found) = (kernel.dot(&coefficients), svm.decision_values(samples.view()));
+        assert_close(found.unwrap().slice(s![.., ..1]), (expected + whole.intercept).view(), 1e-2);
+    }
+
+    #[test]
+    fn screening_finds_the_margins_roughly(seed: u64) {
+        let (samples, labels) = clumps(100, 3, 2, seed);
+        let samples = samples + uniform(100, 3, !seed) * 0.6;
+        let params = SvmParams { c: 1.0, balance: Balance::Samples, ..SvmParams::default() };
+        let svm = params.train(samples.view(), &labels).unwrap();
+        let values = svm.decision_values(samples.view()).unwrap();
+        let sides = Vec::from_iter(labels.iter().map(|&label| 2.0 * label as f32 - 1.0));
+        for set in InstructionSet::available() {
+            let screening = screening::Screening::new(set, samples.view(), svm.parts().gamma);
+            for (row, margin) in screening.margins(&sides).into_iter().enumerate() {
+                prop_assert!((margin - sides[row] * values[[row, 1]]).abs() < 0.25);
+            }
+        }
     }
 }
 
