@@ -85,7 +85,7 @@ const WEIGHTS: [f32; 8] = [0.1, 0.35, 0.27, 0.12, 0.24, 0.025, 0.013, 2.0];
 /// }));
 /// assert_eq!(JointDescriptor.describe(&window).unwrap().len(), JointDescriptor::LENGTH);
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct JointDescriptor;
 
 impl JointDescriptor {

@@ -69,7 +69,7 @@ impl KinematicFrame {
 /// Estimators often lose someone who falls. So if the last frames have no joints, it describes
 /// those before them, and adds for how long the person has been lost, and where their box is
 /// now if they still have one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Kinematics;
 
 impl Kinematics {

@@ -72,7 +72,7 @@ impl std::fmt::Debug for BoxFeatures {
 
 /// HOG and HOF templates for a person of whom only a box is known: [`Self::LENGTH`] values from 0
 /// up, of length at most 1. It reads the box around a sighting's silhouette, and needs its frames.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct BoxTemplates;
 
 impl BoxTemplates {
