@@ -158,7 +158,7 @@ fn concatenate(curves: impl IntoIterator<Item = (f32, Curve)>) -> Vec<f32> {
 /// Curves for an upright camera: the drop of the centroid, the top and the bottom, vertical and
 /// sideways travel by the flow, growth, the logarithm of height over width, and how much moves.
 /// A mirror, a shift or a change of size leaves them as they are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct BodyCurves;
 
 impl BodyCurves {
