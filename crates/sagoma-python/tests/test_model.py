@@ -55,6 +55,10 @@ def test_both_evaluate_alike_and_a_notebook_gets_the_report(command: Command, cl
     assert pickle.loads(pickle.dumps(evaluation)) == evaluation
 
 
+def test_the_built_in_model_loads() -> None:
+    assert "fall" in sagoma.load("builtin:everyday").actions
+
+
 def test_the_command_reports_failure_in_its_status() -> None:
     done = subprocess.run([SAGOMA, "predict", "absent", "absent"], capture_output=True, check=False)
     assert done.returncode == 1 and b"absent" in done.stderr

@@ -17,7 +17,7 @@ use crate::kernel::{Line, Panel, ReferencePoints, lowest};
 /// hardly changes the time.
 const PENALTY: f32 = 0.1;
 /// The ascent ends when no coefficient would move a margin by more than this.
-const TOLERANCE: f32 = 0.04;
+const TOLERANCE: f32 = 0.05;
 /// Nor does it take more steps than this for each sample.
 const STEPS_PER_SAMPLE: usize = 8;
 
