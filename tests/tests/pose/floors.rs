@@ -1,6 +1,7 @@
 //! What the networks do for real clips. Run with `--nocapture` for the figures.
 //!
-//! The tests in `long` take minutes each, so `.ci/run` skips them.
+//! The tests in `long` hold the targets, of which `docs/pose.md` says which are met. Together they
+//! take most of an hour, so `.ci/run` skips them.
 
 use sagoma::io::{Dataset, ReadSettings};
 use sagoma::{
@@ -31,11 +32,11 @@ fn at_least(what: &str, Tally { correct, total }: Tally, floor: f64) {
 
 #[test]
 #[ignore = "needs the pose networks and SAGOMA_DATA"]
-fn weizmann_is_no_worse_than_by_silhouettes() {
-    let [without, with] = [Settings::default(), with_pose(Settings::default())].map(|settings| {
-        evaluate(settings, "weizmann-videos", Protocol::LeaveOneSubjectOut).single_view()
-    });
-    at_least("weizmann-videos", with, without.accuracy() - 0.02);
+fn weizmann() {
+    let left_out =
+        evaluate(with_pose(Settings::default()), "weizmann-videos", Protocol::LeaveOneSubjectOut);
+    // Three actions have one clip each, so 28 is the most.
+    at_least("weizmann-videos", left_out.single_view(), 27.0 / 31.0);
 }
 
 #[test]
@@ -77,6 +78,16 @@ mod long {
     use sagoma::{Input, MethodName, Phase};
 
     use super::*;
+
+    #[test]
+    #[ignore = "needs the pose networks and SAGOMA_DATA"]
+    fn weizmann_is_no_worse_than_by_silhouettes() {
+        let [without, with] =
+            [Settings::default(), with_pose(Settings::default())].map(|settings| {
+                evaluate(settings, "weizmann-videos", Protocol::LeaveOneSubjectOut).single_view()
+            });
+        at_least("weizmann-videos", with, without.accuracy() - 0.02);
+    }
 
     #[test]
     #[ignore = "needs the pose networks and SAGOMA_DATA"]
