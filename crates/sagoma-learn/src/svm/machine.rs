@@ -16,7 +16,7 @@ use super::{Balance, SvmParams};
 use crate::{Convergence, Error};
 
 /// A sample this little outside the margin may yet cross it, so it joins the working set.
-const NEAR_MARGIN: f32 = 1.1;
+pub(super) const NEAR_MARGIN: f32 = 1.1;
 
 /// The decision value of a class with no samples: finite, and under any that a machine gives.
 const ABSENT: f32 = -1000.0;

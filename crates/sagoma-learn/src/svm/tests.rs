@@ -38,7 +38,7 @@ proptest! {
     }
 
     #[test]
-    fn screening_finds_the_margins_roughly(seed: u64) {
+    fn screening_keeps_the_support_vectors_and_few_others(seed: u64) {
         let (samples, labels) = clumps(100, 3, 2, seed);
         let samples = samples + uniform(100, 3, !seed) * 0.6;
         let params = SvmParams { c: 1.0, balance: Balance::Samples, ..SvmParams::default() };
@@ -47,9 +47,11 @@ proptest! {
         let sides = Vec::from_iter(labels.iter().map(|&label| 2.0 * label as f32 - 1.0));
         for set in InstructionSet::available() {
             let screening = screening::Screening::new(set, samples.view(), svm.parts().gamma);
-            for (row, margin) in screening.margins(&sides).into_iter().enumerate() {
-                prop_assert!((margin - sides[row] * values[[row, 1]]).abs() < 0.25);
-            }
+            let rough = screening.margins(&sides);
+            let is_kept = |row: &usize| rough[*row] < machine::NEAR_MARGIN;
+            let mut inside = (0..100).filter(|&row| sides[row] * values[[row, 1]] < 0.99);
+            prop_assert!(inside.all(|row| is_kept(&row)));
+            prop_assert!((0..100).filter(is_kept).count() <= svm.parts().support.nrows() + 20);
         }
     }
 }
