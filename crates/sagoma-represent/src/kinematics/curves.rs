@@ -12,6 +12,7 @@ const LIMIT: f32 = 3.0;
 
 /// The curves at one frame, given the frame before it, the last of the window, and the size of
 /// the body in pixels.
+#[allow(clippy::manual_clamp, reason = "`clamp` would let NaN through")]
 pub(super) fn measure(frame: &Joints, before: &Body, last: &Body, size: f32) -> [f32; CURVES] {
     let body = &frame.body;
     let at = |joint: usize| body.joints[joint];
