@@ -57,7 +57,7 @@ fn bad_input_exits_with_1_and_is_named() {
 #[test]
 fn a_missing_ffmpeg_is_explained() {
     let folder = Folder::new();
-    folder.write("a.mp4", "anything");
+    folder.write("a.mp4", b"\0\0\0\x10ftypisom\0\0\0\0");
     let output = folder.sagoma("predict @/model a.mp4").env("PATH", "").output().unwrap();
     assert!(printed(&output).1.contains("install ffmpeg"));
 }
