@@ -50,6 +50,7 @@ pub(crate) trait Scorer: Send {
     fn forget_before(&mut self, time: Timestamp);
     fn judge(&self, since: Timestamp, shift: Shift) -> Result<Option<Verdict>, Error>;
     fn export(&self) -> Result<Option<Vec<f32>>, Error>;
+    fn distances(&self) -> Vec<(&str, usize, f32)>;
 }
 
 impl<R: Recogniser> Scorer for (Arc<R>, FeatureBuffer<R::Descriptor>) {
@@ -70,6 +71,11 @@ impl<R: Recogniser> Scorer for (Arc<R>, FeatureBuffer<R::Descriptor>) {
             .describe(self.0.descriptor(), since)
             .map(|sample| shift.judge(&*self.0, &sample))
             .transpose()
+    }
+
+    fn distances(&self) -> Vec<(&str, usize, f32)> {
+        let sample = self.1.describe(self.0.descriptor(), EVER);
+        sample.map(|sample| self.0.distances(&sample)).unwrap_or_default()
     }
 
     fn export(&self) -> Result<Option<Vec<f32>>, Error> {

@@ -65,7 +65,7 @@ pub use files::ClipFile;
 pub use footage::{AnyDetector, Footage, Recording, Viewer};
 pub use limits::{FORMAT_VERSION, MAX_CAMERAS, MAX_MODEL_BYTES, MAX_PEOPLE};
 pub use model::Model;
-pub use predict::{Answer, Prediction};
+pub use predict::{Answer, Neighbour, Prediction};
 pub use progress::{Progress, Stage};
 pub use sensitivity::Sensitivity;
 pub use settings::{MethodName, Settings};

@@ -126,6 +126,12 @@ pub trait Recogniser: Sized + Send + Sync + 'static {
         None
     }
 
+    /// The [named](Lesson::names) training clips that it has kept, each with its class and its
+    /// distance from a sample.
+    fn distances(&self, _sample: &Sample<Self>) -> Vec<(&str, usize, f32)> {
+        Vec::new()
+    }
+
     /// Pictures of what it has learnt.
     fn pictures(&self) -> Vec<Picture> {
         Vec::new()

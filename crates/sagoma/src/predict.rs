@@ -61,7 +61,33 @@ pub struct Prediction {
     pub views: Vec<Option<f32>>,
 }
 
+/// A training clip that resembles another clip.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Neighbour {
+    /// Its folder and file name; empty for one that came from an earlier model.
+    pub clip: String,
+    /// What it was taught as.
+    pub action: String,
+    /// Between their descriptors.
+    pub distance: f32,
+}
+
 impl Model {
+    /// The training clips that are most like a clip, nearest first. Only the default method
+    /// remembers them, and only while it keeps them all.
+    pub fn nearest(&self, clip: &dyn Footage, count: usize) -> Result<Vec<Neighbour>, Error> {
+        let (scorer, _) = self.observe(clip, None)?;
+        let mut distances = scorer.distances();
+        distances.sort_by(|a, b| a.2.total_cmp(&b.2));
+        let neighbour = |(clip, class, distance): (&str, usize, f32)| Neighbour {
+            clip: clip.into(),
+            action: self.label(&self.clips, class).name.clone(),
+            distance,
+        };
+        Ok(distances.into_iter().take(count).map(neighbour).collect())
+    }
+
     /// Names the action in a clip.
     pub fn predict(&self, clip: &dyn Footage) -> Result<Prediction, Error> {
         self.predict_together(&[clip])

@@ -4,11 +4,14 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 use rayon::prelude::*;
+use sagoma::io::Content;
 use sagoma::{Answer, Footage, Model, Prediction};
 use serde::Serialize;
 
 use crate::console::Console;
 use crate::options::{Fusing, Seeing, Span};
+use crate::outputs::Replacing;
+use crate::report;
 use crate::sensitivity::SensitivityFlags;
 
 /// Clips that each thread takes between printings: enough to keep the threads evenly busy.
@@ -30,6 +33,9 @@ pub(crate) struct Predict {
     /// The clips are views of one action: give one answer
     #[arg(long)]
     together: bool,
+    /// Write a page that shows what was seen in each clip, and the nearest training clips
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     fusing: Fusing,
     #[command(flatten)]
@@ -38,6 +44,8 @@ pub(crate) struct Predict {
     span: Span,
     #[command(flatten)]
     seeing: Seeing,
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 #[derive(Serialize)]
@@ -64,25 +72,48 @@ impl Predict {
         model.sensitivity = self.sensitivity.of(&model.actions())?;
         let settings = self.seeing.reading_within(&self.span)?;
         let clips = self.seeing.footage(&self.clips, &settings)?;
-        if self.together || clips.len() == 1 {
-            let views: Vec<&dyn Footage> = clips.iter().map(|clip| &**clip).collect();
-            return self.print(console, &model, &clips, &model.predict_together(&views)?);
-        }
+        let outputs =
+            self.replacing.sparing(self.seeing.files().chain(&self.clips).chain([&self.model]));
+        let page =
+            self.report.as_ref().map(|path| outputs.file(path, Content::Report)).transpose()?;
+        let answer = |views: &[Box<dyn Footage>]| {
+            let prediction =
+                model.predict_together(&Vec::from_iter(views.iter().map(|clip| &**clip)))?;
+            let explain = page.is_some().then(|| report::explanation(&model, views, &prediction));
+            Ok::<_, sagoma::Error>((explain.transpose()?, prediction))
+        };
 
-        console.begin("Predicting", clips.len());
-        let mut failures = 0;
-        for batch in clips.chunks(BATCH * rayon::current_num_threads()) {
-            let answers = batch.par_iter().map(|clip| model.predict(&**clip));
-            let answers: Vec<_> = answers.inspect(|_| console.step()).collect();
-            for (clip, answer) in batch.chunks(1).zip(answers) {
+        let (takes, mut explanations, mut failures) =
+            (Vec::from_iter(clips.chunks(cameras)), Vec::new(), 0);
+        if takes.len() > 1 {
+            console.begin("Predicting", takes.len());
+        }
+        for batch in takes.chunks(BATCH * rayon::current_num_threads()) {
+            let answers: Vec<_> = match batch {
+                [only] => vec![answer(only)],
+                _ => batch
+                    .par_iter()
+                    .map(|views| answer(views))
+                    .inspect(|_| console.step())
+                    .collect(),
+            };
+            for (views, answer) in batch.iter().zip(answers) {
                 match answer {
-                    Ok(prediction) => self.print(console, &model, clip, &prediction)?,
+                    Ok((explanation, prediction)) => {
+                        explanations.extend(explanation);
+                        self.print(console, &model, views, &prediction)?;
+                    }
+                    Err(error) if takes.len() == 1 => return Err(error.into()),
                     Err(error) => {
                         failures += 1;
                         console.alert(format_args!("error: {error}"));
                     }
                 }
             }
+        }
+        if let Some(page) = page {
+            page.write(report::answers_page(&self.model.display().to_string(), &explanations))?;
+            console.note(format_args!("Wrote {}", page.path().display()));
         }
         if failures > 0 {
             bail!("{failures} of {} clips could not be read", clips.len());

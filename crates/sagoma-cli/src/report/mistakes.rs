@@ -55,7 +55,7 @@ pub(crate) fn mistakes<'a>(
     Vec::from_iter(wrong).into_par_iter().enumerate().map(mistake).collect()
 }
 
-fn strip(footage: &dyn Footage, vision: &Vision) -> Result<Vec<Vec<u8>>, Error> {
+pub(super) fn strip(footage: &dyn Footage, vision: &Vision) -> Result<Vec<Vec<u8>>, Error> {
     let (mut kept, mut stride, mut seen) = (Vec::new(), 1, 0);
     vision.actor_with_joints(footage, |frame, _, actor, skeletons| {
         if seen % stride == 0 {

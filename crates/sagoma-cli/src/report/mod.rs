@@ -1,5 +1,6 @@
 //! An evaluation as JSON, as text and as a page.
 
+mod answers;
 mod mistakes;
 mod page;
 mod streams;
@@ -14,6 +15,7 @@ use sagoma::io::Entry;
 use sagoma::{Answered, Corpus, Evaluation, MethodName, Outcome, Settings, Tally};
 use serde::Serialize;
 
+pub(crate) use self::answers::{answers_page, explanation};
 pub(crate) use self::mistakes::mistakes;
 pub(crate) use self::page::page;
 pub(crate) use self::streams::{Figures, StreamSummary};

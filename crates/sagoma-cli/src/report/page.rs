@@ -103,10 +103,17 @@ fn mistake(Mistake { clip, entry, truth, guesses, strip }: &Mistake<'_>) -> Mark
                 }
                 div.quiet { (clip) }
             }
-            @for picture in strip {
-                img alt="What the recogniser saw"
-                    src={ "data:image/png;base64," (BASE64_STANDARD.encode(picture)) };
-            }
+            (pictures(strip))
+        }
+    }
+}
+
+/// PNG files, held in the page.
+pub(super) fn pictures(strip: &[Vec<u8>]) -> Markup {
+    html! {
+        @for picture in strip {
+            img alt="What the recogniser saw"
+                src={ "data:image/png;base64," (BASE64_STANDARD.encode(picture)) };
         }
     }
 }

@@ -154,3 +154,41 @@ fn flags_beat_assignments_which_beat_the_file() {
         assert_eq!(folder.run("settings --settings paper.toml").0, printed);
     }
 }
+
+#[test]
+fn predict_explains_itself_and_heeds_the_sensitivity() {
+    let folder = Folder::new();
+    folder.stranger("a.gif", &[Action::Wave], Kind::Masks);
+    folder.run("predict @/model a.gif --report why.html");
+    let page = folder.text("why.html");
+    let nearest = page.find("wave/p").unwrap();
+    assert!(
+        page.contains("data:image/png") && page.find("walk/p").is_none_or(|other| nearest < other)
+    );
+    assert_eq!(folder.json("predict @/model a.gif --sensitivity Wave=0")[0]["status"], "unknown");
+    assert!(
+        folder.refusal("predict @/model a.gif --sensitivity fly=1", 2).contains("no action `fly`")
+    );
+}
+
+#[test]
+fn evaluate_gives_real_answers_and_scores_streams() {
+    let folder = Folder::new();
+    let answered = &folder.json("evaluate @/clips --sensitivity 0").pop().unwrap()["answered"];
+    assert_eq!(*answered, json!({ "right": 0, "wrong": 0, "unknown": 9, "nobody": 0 }));
+    let summary = folder.json("evaluate @/clips --streams --report r.html").pop().unwrap();
+    assert_eq!((&summary["total"], &summary["actions"]["walk"]["found"]), (&json!(9), &json!(3)));
+    let found = |point: usize| summary["curve"][point]["found"].as_u64().unwrap();
+    assert!(found(0) < found(8) && summary["false_per_hour"].is_number());
+    assert_eq!(folder.text("r.html").matches("lane truth").count(), 9);
+}
+
+#[test]
+fn train_adds_to_a_model() {
+    let folder = Folder::new();
+    folder.stranger("more/Fall/a.gif", &[Action::Fall], Kind::Masks);
+    folder.stranger("more/WAVE/a.gif", &[Action::Wave], Kind::Masks);
+    let report = &folder.json("train more --from @/model -o model")[0];
+    assert_eq!(report["labels"], json!(["Fall", "bend", "walk", "wave"]));
+    assert_eq!(folder.json("predict model @/clips/bend/p0_bend.gif")[0]["action"], "bend");
+}

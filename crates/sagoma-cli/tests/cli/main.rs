@@ -123,6 +123,8 @@ fn sagoma_in(folder: &Path, arguments: &str) -> Command {
     for argument in arguments.split(' ') {
         command.arg(argument.strip_prefix("@/").map_or(argument.into(), |name| SHARED.join(name)));
     }
+    let caches = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cli/caches");
+    command.env("SAGOMA_CACHE", caches.join(folder.file_name().unwrap()));
     command.current_dir(folder).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

@@ -45,6 +45,8 @@ pub struct Lesson<'a, S> {
     pub views: usize,
     /// The angle of each view, in whole degrees from 0 to 359.
     pub angles: Vec<usize>,
+    /// What to call each sample's clip. Empty if that is not known.
+    pub names: Vec<String>,
     /// The seed for anything random.
     pub seed: u64,
 }
@@ -66,6 +68,7 @@ impl<'a, S> Lesson<'a, S> {
             view_labels: vec![None; samples.len()],
             views: 0,
             angles: Vec::new(),
+            names: Vec::new(),
             seed: 0,
             samples,
             labels,
@@ -124,6 +127,7 @@ impl<'a, S> Lesson<'a, S> {
             classes: 0,
             views: 0,
             angles: (0..360).collect(),
+            names: Vec::new(),
             seed,
         };
         sparse.part(&Vec::from_iter(0..tagged.len()))
@@ -145,6 +149,7 @@ impl<'a, S> Lesson<'a, S> {
             view_labels: chosen.iter().map(view).collect(),
             views: views.len(),
             angles: views.iter().map(|&view| self.angles[view]).collect(),
+            names: chosen.iter().filter_map(|&i| self.names.get(i).cloned()).collect(),
             extent: self.extent,
             seed: self.seed,
         };

@@ -32,6 +32,7 @@ impl<'a, S> Lesson<'a, S> {
             groups: twice(&self.groups),
             view_labels: views.take(count).collect(),
             angles: self.angles.clone(),
+            names: Vec::new(),
             ..*self
         }
     }

@@ -69,6 +69,8 @@ pub struct TemplatesRecogniser {
     idle: Vec<f32>,
     /// Names the view, given the angle of each.
     views: Option<(Ridge, Vec<usize>)>,
+    /// The clip of each landmark of the templates, if every clip is one.
+    names: Vec<String>,
 }
 
 impl TemplatesRecogniser {
@@ -86,7 +88,14 @@ impl TemplatesRecogniser {
             Some(IDLE * quantile(activities.collect(), CALMEST)?)
         };
         let idle = (0..classes).map(|class| idle(class).unwrap_or(0.0)).collect();
-        Self { descriptor: BlockDescriptor { blocks }, regressions, weights, idle, views }
+        Self {
+            descriptor: BlockDescriptor { blocks },
+            regressions,
+            weights,
+            idle,
+            views,
+            names: Vec::new(),
+        }
     }
 }
 
@@ -165,7 +174,21 @@ impl Method for TemplatesSettings {
             Some(Verdict { scores, strangeness, view })
         };
         let held_out = by_sample.iter().zip(view_responses).map(verdict).collect();
-        Ok((TemplatesRecogniser::new(blocks, regressions, weights, classes, views), held_out))
+        let has_templates =
+            |&(_, sample): &(&String, &&Blocks)| sample.get(Block::Templates).is_some();
+        let mut names = Vec::from_iter(
+            lesson
+                .names
+                .iter()
+                .zip(&lesson.samples)
+                .filter(has_templates)
+                .map(|(name, _)| name.clone()),
+        );
+        if names.len() != regressions[0].parts().labels.len() {
+            names.clear();
+        }
+        let recogniser = TemplatesRecogniser::new(blocks, regressions, weights, classes, views);
+        Ok((TemplatesRecogniser { names, ..recogniser }, held_out))
     }
 }
 
@@ -246,6 +269,30 @@ impl Recogniser for TemplatesRecogniser {
         Some(runs.collect())
     }
 
+    /// Between templates, from the sample or its mirror image.
+    fn distances(&self, sample: &Blocks) -> Vec<(&str, usize, f32)> {
+        let Some(own) =
+            sample.get(Block::Templates).filter(|own| own.len() == MotionTemplates::LENGTH)
+        else {
+            return Vec::new();
+        };
+        let RidgeParts { landmarks, origin, step, labels, .. } = self.regressions[0].parts();
+        let mirrored =
+            Vec::from_iter(MotionTemplates::mirror_partners().into_iter().map(|i| own[i]));
+        let clips = self.names.iter().zip(labels).zip(landmarks.outer_iter());
+        let distances = clips.map(|((name, &class), landmark)| {
+            let [direct, turned] = [own, &mirrored].map(|values| {
+                let errors = values
+                    .iter()
+                    .zip(landmark)
+                    .map(|(value, &steps)| origin + step * f32::from(steps) - value);
+                errors.map(|error| error * error).sum::<f32>().sqrt()
+            });
+            (&**name, class, direct.min(turned))
+        });
+        distances.collect()
+    }
+
     fn pictures(&self) -> Vec<Picture> {
         let picture = |class: usize| {
             let frame =
@@ -263,7 +310,7 @@ impl Recogniser for TemplatesRecogniser {
         let views = self.views.as_ref().map(|(ridge, angles)| {
             (StoredRidge::of(ridge), angles.iter().map(|&angle| angle as u16).collect())
         });
-        StoredTemplates { blocks: blocks.collect(), views }
+        StoredTemplates { blocks: blocks.collect(), views, names: self.names.clone() }
     }
 
     fn restore(stored: StoredTemplates, classes: usize, views: usize) -> Result<Self, Error> {
@@ -288,6 +335,7 @@ impl Recogniser for TemplatesRecogniser {
         }
         let viewer =
             stored.views.map(|(ridge, _)| ridge.restore(Block::Templates, views)).transpose()?;
-        Ok(Self::new(blocks, regressions, weights, classes, viewer.zip(Some(angles))))
+        let recogniser = Self::new(blocks, regressions, weights, classes, viewer.zip(Some(angles)));
+        Ok(Self { names: stored.names, ..recogniser })
     }
 }

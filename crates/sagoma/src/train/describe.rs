@@ -53,6 +53,9 @@ pub(crate) struct Labelled<S> {
 /// All that is kept of a clip.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct DescribedClip<S> {
+    /// Its folder and file name. The cache knows a clip by its content, and does not keep this.
+    #[serde(skip)]
+    pub(super) name: String,
     /// The whole clip, or the events of a recording.
     pub(crate) spans: Vec<Labelled<S>>,
     pub(super) windows: Vec<Labelled<S>>,
@@ -79,6 +82,7 @@ impl<S> DescribedClip<S> {
         let [spans, windows] = [spans, windows].map(|all| all.into_iter().map(labelled).collect());
         let (copies, actions, input, scene) = Default::default();
         Self {
+            name: String::new(),
             spans,
             windows,
             copies,
@@ -125,9 +129,15 @@ impl Trainer<'_> {
             }
             Ok(described)
         };
-        map_by_rank(&self.listener, Stage::Clips, jobs, rank, |job| match cache {
-            Some(cache) => cache.get_or(job, || describe(job)),
-            None => describe(job),
+        map_by_rank(&self.listener, Stage::Clips, jobs, rank, |job| {
+            let described = match cache {
+                Some(cache) => cache.get_or(job, || describe(job)),
+                None => describe(job),
+            };
+            let path = job.example.footage.name();
+            let start =
+                path.rmatch_indices(['/', '\\']).nth(1).map_or(0, |(separator, _)| separator + 1);
+            Ok(DescribedClip { name: path[start..].into(), ..described? })
         })
     }
 
@@ -180,6 +190,7 @@ impl Trainer<'_> {
         let windows = sampler.into_iter().flat_map(|sampler| sampler.finish(&self.settings));
         let segmented_by_user = clip.vision.custom.is_some() && input == Input::Video;
         Ok(DescribedClip {
+            name: String::new(),
             spans: described,
             windows: windows
                 .map(|(sample, plan)| labelled(Some(sample), plan.action, plan.end))

@@ -127,8 +127,14 @@ impl<'a, M: Method> Fitter<'a, M> {
         extent: Extent,
     ) -> Result<Fitted<CalibratedRecogniser, M>, Error> {
         let real = training.iter().flat_map(|own| self.tagged(own.clip, own.tag, extent));
-        let (lesson, actions, angles) =
+        let (mut lesson, actions, angles) =
             Lesson::of(&Vec::from_iter(real), extent, self.settings.seed);
+        if extent == Extent::Clips {
+            let names = training
+                .iter()
+                .flat_map(|own| own.clip.seen_spans().map(|_| own.clip.name.clone()));
+            lesson.names = names.collect();
+        }
         if actions.len() < 2 {
             let actions = actions.iter().map(|&action| self.labels[action].clone()).collect();
             return Err(Error::TooFewActions { actions });

@@ -14,6 +14,8 @@ pub struct StoredTemplates {
     /// Each block's name with its revision, its weight and its regression.
     pub(super) blocks: Vec<(String, f32, StoredRidge)>,
     pub(super) views: StoredViews,
+    /// The clip of each landmark of the templates, or none.
+    pub(super) names: Vec<String>,
 }
 
 /// The regression that names the view, and the angle of each view.
@@ -22,7 +24,11 @@ type StoredViews = Option<(StoredRidge, Vec<u16>)>;
 impl StoredTemplates {
     /// From its form in format 1, which had the templates as its only block.
     pub(crate) fn from_format_1((actions, views): (StoredRidge, StoredViews)) -> Self {
-        Self { blocks: vec![(Block::Templates.stored_name().into(), 1.0, actions)], views }
+        Self {
+            blocks: vec![(Block::Templates.stored_name().into(), 1.0, actions)],
+            views,
+            names: Vec::new(),
+        }
     }
 }
 
