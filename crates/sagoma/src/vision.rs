@@ -1,6 +1,7 @@
 //! From frames to the people in them.
 
 mod actor;
+mod crops;
 mod finder;
 mod frames;
 mod input;
@@ -21,6 +22,7 @@ use sagoma_segment::{
 use serde::{Deserialize, Serialize};
 
 pub(crate) use actor::Actors;
+pub(crate) use crops::CropScaler;
 pub(crate) use finder::{PersonFinder, Shapes};
 pub(crate) use frames::GreyFrames;
 pub use pose::PoseOptions;

@@ -197,3 +197,28 @@ fn frames_of_other_formats_give_the_same_events() {
         );
     }
 }
+
+#[test]
+fn crops_may_change_size_with_their_box() {
+    let crops = |figure: u64, action: Action| {
+        let performer = || actor(figure, &[(action, 2.0)]);
+        let frames = render(vec![performer()], &camera(), FPS, Kind::Video);
+        let cut = |(frame, bounds): (FrameBuf, Rect)| {
+            let bounds = bounds.grown(12, frame.size());
+            let rows = (bounds.y..bounds.bottom())
+                .flat_map(|y| &frame.view().row(y)[3 * bounds.x..3 * bounds.right()]);
+            FrameBuf::from_vec(rows.copied().collect(), bounds.size(), frame.format()).unwrap()
+        };
+        Recording::from_frames("", FPS, frames.into_iter().zip(boxes(performer())).map(cut))
+    };
+    let mut settings = Settings::default();
+    settings.vision.input = sagoma::Input::Crops;
+    let example = |figure: u64, action: Action| {
+        Example::new(crops(figure, action), action.name()).by(figure.to_string())
+    };
+    let corpus = (0..3).flat_map(|figure| TAUGHT.map(|action| example(figure, action))).collect();
+    let saved = Trainer::new(settings).train(&corpus).unwrap().0.to_bytes().unwrap();
+    let (model, probe) = (Model::from_bytes(&saved).unwrap(), crops(STRANGER, Action::Wave));
+    assert_eq!(model.predict(&probe).unwrap().answer.action(), Some("wave"));
+    assert_eq!(watch(&model, &frames_of(&probe))[0].1.action.as_deref(), Some("wave"));
+}

@@ -72,7 +72,7 @@ impl Predict {
         model.sensitivity = self.sensitivity.of(&model.actions())?;
         let settings = self.seeing.reading_within(&self.span)?;
         let clips = self.seeing.footage(&self.clips, &settings)?;
-        let outputs =
+        let mut outputs =
             self.replacing.sparing(self.seeing.files().chain(&self.clips).chain([&self.model]));
         let page =
             self.report.as_ref().map(|path| outputs.file(path, Content::Report)).transpose()?;

@@ -10,7 +10,7 @@ use crate::domain::Shift;
 use crate::features::Scorer;
 use crate::method::Verdict;
 use crate::tracks::{TrackBuffer, TrackState, Tracks};
-use crate::vision::{PersonFinder, SceneEstimator};
+use crate::vision::{CropScaler, PersonFinder, SceneEstimator};
 use crate::{Error, Footage, MAX_PEOPLE, Model, Origin};
 
 /// Each longer window changes more slowly and costs more, so it is judged this many times less
@@ -29,6 +29,8 @@ pub struct CameraWatcher {
     model: Model,
     camera: usize,
     finder: PersonFinder,
+    /// Made at the first frame.
+    scaler: Option<CropScaler>,
     tracks: Tracks<ScoredTrack>,
     scene: SceneEstimator,
     shift: Shift,
@@ -110,7 +112,16 @@ impl Model {
 impl CameraWatcher {
     fn new(model: &Model, camera: usize, finder: PersonFinder) -> Self {
         let (tracks, (scene, shift)) = (Tracks::new(model.cadence.longest()), Default::default());
-        Self { model: model.clone(), camera, finder, tracks, scene, shift, last_scored: None }
+        Self {
+            model: model.clone(),
+            camera,
+            scaler: None,
+            finder,
+            tracks,
+            scene,
+            shift,
+            last_scored: None,
+        }
     }
 
     /// Takes the next frame, and gives scores when they are due, even if nobody is in view.
@@ -122,8 +133,11 @@ impl CameraWatcher {
         frame: &Frame<'_>,
         time: Timestamp,
     ) -> Result<Option<CameraScores>, Error> {
-        self.finder.push(frame, time, None)?;
-        self.score(frame, time)
+        let mut scaler = self.scaler.take().unwrap_or_else(|| self.finder.crop_scaler());
+        let frame = scaler.fit(frame);
+        let scores = self.finder.push(&frame, time, None).and_then(|()| self.score(&frame, time));
+        self.scaler = Some(scaler);
+        scores
     }
 
     /// The same, with the people that your own detector found in the frame.
@@ -141,7 +155,7 @@ impl CameraWatcher {
     pub fn reset(&mut self) -> Result<(), Error> {
         self.finder.reset(self.model.vision.detector_at(Origin::Camera(self.camera))?);
         self.tracks = Tracks::new(self.model.cadence.longest());
-        (self.scene, self.last_scored) = Default::default();
+        (self.scene, self.scaler, self.last_scored) = Default::default();
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use sagoma_segment::{BackgroundSampler, ChromaKey, Gmm, SceneSegmenter, Silhouet
 
 use super::input::InputVote;
 use super::pose::PoseFinder;
-use super::{GreyFrames, Input, SegmenterName, Vision};
+use super::{CropScaler, GreyFrames, Input, SegmenterName, Vision};
 use crate::{AnyDetector, Error, MAX_PEOPLE};
 
 /// Foreground that fills less of a box than this has missed the person, and the box is used.
@@ -125,6 +125,10 @@ impl PersonFinder {
     /// What the frames hold, as far as is known: never [`Input::Auto`].
     pub(crate) fn input(&self) -> Input {
         self.known_input.unwrap_or_else(|| self.vote.decide(self.vision.input))
+    }
+
+    pub(crate) fn crop_scaler(&self) -> CropScaler {
+        CropScaler::new(&self.vision, self.detector.is_some())
     }
 
     pub(crate) fn people(&self) -> &[Detection] {

@@ -5,8 +5,8 @@ use sagoma_segment::BackgroundSampler;
 
 use super::input::InputVote;
 use super::{
-    Foresight, GreyFrames, Input, PersonFinder, PoseOptions, SceneEstimator, SceneSignature,
-    Shapes, Vision,
+    CropScaler, Foresight, GreyFrames, Input, PersonFinder, PoseOptions, SceneEstimator,
+    SceneSignature, Shapes, Vision,
 };
 use crate::{AnyDetector, Error, Footage, Recording};
 
@@ -63,7 +63,9 @@ impl<'a> ScannedClip<'a> {
         let (mut grey, mut vote, mut scene) =
             (GreyFrames::default(), InputVote::default(), SceneEstimator::default());
         let (mut frames, mut first, mut seconds) = (0, None, 0.0);
+        let mut scaler = CropScaler::new(vision, detector.is_some());
         let played = enlarged.as_deref().unwrap_or(source).play(&mut |frame, time| {
+            let frame = &scaler.fit(frame);
             frames += 1;
             seconds = time.seconds_since(*first.get_or_insert(time));
             grey.push(frame, time)?;
@@ -123,9 +125,9 @@ impl<'a> ScannedClip<'a> {
         &self,
         mut viewer: impl FnMut(&Frame<'_>, Timestamp, f64) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let mut first = None;
+        let (mut first, mut scaler) = (None, CropScaler::new(self.vision, self.has_detector));
         let played = self.footage().play(&mut |frame, time| {
-            viewer(frame, time, time.seconds_since(*first.get_or_insert(time)))
+            viewer(&scaler.fit(frame), time, time.seconds_since(*first.get_or_insert(time)))
         });
         played.map_err(|error| error.in_clip(&self.source.name()))
     }
