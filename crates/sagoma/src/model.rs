@@ -100,8 +100,10 @@ impl Model {
 
 impl FusedScores {
     /// The class to report under these [gains](Model::gains), and its strangeness under them.
+    /// A low gain makes a class stranger, and never hands its place to a less likely one.
     pub(crate) fn decide(&self, gains: &[f32]) -> (usize, f32) {
-        let weighted = self.probabilities.iter().zip(gains).map(|(share, gain)| share * gain);
+        let weighted =
+            self.probabilities.iter().zip(gains).map(|(share, gain)| share * gain.max(1.0));
         let class = sagoma_core::Scores::from_iter(weighted).best().unwrap_or(0);
         (class, self.strangeness / gains[class].sqrt())
     }

@@ -3,8 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::Summary;
 use super::mistakes::Mistake;
+use super::summary::Summary;
 use crate::console::{count, percent};
 
 pub(crate) fn page(dataset: &str, summary: &Summary, mistakes: &[Mistake<'_>]) -> String {

@@ -53,7 +53,11 @@ fn a_sinking_body_shows_in_its_top_and_not_in_its_bottom() {
     let curves = describe(BodyCurves, (3, 0), UPRIGHT, false);
     assert_eq!(curves.len(), BodyCurves::LENGTH);
     let rise = |curve: usize| curves[6 * curve + 5] - curves[6 * curve];
-    assert!(rise(1) > 1.5 && rise(0) > 0.7 && rise(2).abs() < 0.2, "{curves:?}");
+    // Between the first and the last sample the top sinks 24 pixels, which is 1.5 radii.
+    assert!(
+        (rise(1) - 1.5).abs() < 0.1 && (rise(0) - 0.75).abs() < 0.1 && rise(2).abs() < 0.2,
+        "{curves:?}"
+    );
 }
 
 proptest! {

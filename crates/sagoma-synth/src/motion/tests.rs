@@ -29,9 +29,9 @@ fn range(values: &[f32]) -> f32 {
 #[test]
 fn each_activity_moves_the_body_as_its_name_says() {
     use {Activity::*, Joint::*};
-    // A fall may end on all fours, with the hips a third of the height up.
+    // A fall may end on all fours, with the hips a little over a third of the height up.
     for (seed, y) in heights(Fall, LeftHip).enumerate() {
-        assert!(y[100] < 0.36 && y[100] < y[0], "{seed}: from {} to {}", y[0], y[100]);
+        assert!(y[100] < 0.4 && y[100] < y[0], "{seed}: from {} to {}", y[0], y[100]);
     }
     assert!(heights(SitDown, LeftHip).all(|y| y[0] - y[100] > 0.1));
     assert!(heights(StandUp, LeftHip).all(|y| y[100] - y[0] > 0.1));

@@ -108,11 +108,14 @@ mod tests {
     }
 
     #[test]
-    fn a_block_that_guesses_loses_its_weight() {
+    fn a_block_that_guesses_is_outweighed() {
         let labels = Vec::from_iter((0..40).map(|index| index % 2));
         let held_out =
             Vec::from_iter((0..40).map(|index| vec![says(index / 2 % 2), says(index % 2)]));
         let weights = fit_weights(&held_out, &labels, &BLOCKS, Extent::Clips, 40);
-        assert!(weights[1] > 2.0 * weights[0], "{weights:?}");
+        let best = |responses: &Vec<_>| fuse(responses, &BLOCKS, &weights, 2)?.scores.best();
+        assert!(
+            weights[1] > weights[0] && held_out.iter().map(best).eq(labels.into_iter().map(Some))
+        );
     }
 }

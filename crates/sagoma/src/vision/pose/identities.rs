@@ -103,12 +103,15 @@ impl Identities {
 mod tests {
     use super::*;
 
+    /// The network's people, each with an id and a place, and the places of the blobs.
+    type Round<'a> = (&'a [(u64, usize)], &'a [usize]);
+
     /// Each round gives the tracks and left edges of the posed, and the left edges of the blobs.
     /// The result has the ids and left edges of each round's people.
-    fn play(rounds: &[(&[(u64, usize)], &[usize])], unconfirmed: bool) -> Vec<Vec<(u64, usize)>> {
+    fn play(rounds: &[Round<'_>], unconfirmed: bool) -> Vec<Vec<(u64, usize)>> {
         let (mut identities, at) =
             (Identities::default(), |id, x| Detection::new(id, Rect::new(x, 0, 20, 60)));
-        let round = |(index, (posed, blobs)): (usize, &(&[(u64, usize)], &[usize]))| {
+        let round = |(index, (posed, blobs)): (usize, &Round<'_>)| {
             let posed = posed.iter().map(|&(track, x)| at(track, x)).collect();
             let blobs = blobs.iter().map(|&x| at(99, x)).collect();
             let people =
