@@ -220,8 +220,9 @@ fn crops_may_change_size_with_their_box() {
     let saved = Trainer::new(settings).train(&corpus).unwrap().0.to_bytes().unwrap();
     let (model, probe) = (Model::from_bytes(&saved).unwrap(), crops(STRANGER, Action::Wave));
     assert_eq!(model.predict(&probe).unwrap().answer.action(), Some("wave"));
-    let events = watch(&model, &frames_of(&probe)).into_iter().map(|(_, event)| event);
-    let longest =
-        events.max_by_key(|event| event.end.map(|end| (1e3 * (end - event.start)) as u32));
-    assert_eq!(longest.unwrap().action.as_deref(), Some("wave"));
+    let (frames, mut watcher) = (frames_of(&probe), model.watcher(1).unwrap());
+    for (frame, time) in &frames {
+        watcher.push(&frame.view(), *time).unwrap();
+        assert_eq!(watcher.people(0)[0].bounds.size(), frames[0].0.size());
+    }
 }

@@ -37,7 +37,10 @@ pub(super) fn plan<'a>(
     for step in 0..=((seconds - first) / CLOSEST) as usize {
         let end = first + step as f64 * CLOSEST;
         let length = cadence.windows[(step + number) % cadence.windows.len()];
-        if let Some(action) = action_in(example, (end - length).max(0.0), end) {
+        // In a recording one event follows another, so a long window is named by its end, and the
+        // rest of it shows what came before.
+        let named = if example.is_recording() { cadence.windows[0] } else { length };
+        if let Some(action) = action_in(example, (end - named).max(0.0), end) {
             by_action.entry(action).or_default().push(WindowPlan { end, length, action });
         }
     }

@@ -17,9 +17,6 @@ use crate::{Error, Example, Foresight, Settings};
 /// Windows from a whole corpus, which bounds the time and memory of fitting. Each clip gives at
 /// least one.
 const BUDGET: usize = 2400;
-/// A whole recording plans this many times its share, since about half of its windows show nobody
-/// or someone waiting.
-const RECORDING_SURPLUS: usize = 2;
 /// If people touch in this share of a clip's windows, the clip is about them as a group.
 const INTERACTION: f32 = 0.15;
 /// The quantile of a clip's windows that shows the motion energy of its action.
@@ -160,8 +157,7 @@ impl<'a, D: Descriptor> WindowSampler<'a, D> {
         Windowing { cadence, count }: &Windowing,
     ) -> Result<Self, Error> {
         let number = usize::from(clip.checksum as u16);
-        let count = if example.is_recording() { RECORDING_SURPLUS * count } else { *count };
-        let plans = plan(example, clip.seconds, cadence, count, number);
+        let plans = plan(example, clip.seconds, cadence, *count, number);
         let pass_of = |index: usize| match PASSES[(index / 2 + number) % PASSES.len()] {
             Pass::Cold if !clip.is_segmented() => Pass::Settled,
             pass => pass,

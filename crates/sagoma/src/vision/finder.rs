@@ -35,6 +35,9 @@ pub(crate) struct PersonFinder {
     known_input: Option<Input>,
     vote: InputVote,
     look_ahead: Option<BackgroundSampler>,
+    /// Opening frames that are yet to be kept from the segmenter, which would take them for another
+    /// scene than that of its look ahead.
+    lead_in: usize,
     /// Made at the first frame of its kind of input, whose format a known background has to match.
     foreground: Option<(Input, Foreground)>,
     /// Made at the first frame that needs it.
@@ -56,6 +59,7 @@ impl PersonFinder {
             known_input: None,
             vote: InputVote::default(),
             look_ahead: None,
+            lead_in: 0,
             foreground: None,
             pose: None,
             id_offset: 0,
@@ -67,8 +71,14 @@ impl PersonFinder {
     }
 
     /// The finder of a scanned clip.
-    pub(super) fn knowing(self, input: Input, look_ahead: Option<BackgroundSampler>) -> Self {
-        Self { known_input: Some(input), look_ahead, ..self }
+    pub(super) fn knowing(
+        self,
+        input: Input,
+        look_ahead: Option<BackgroundSampler>,
+        lead_in: usize,
+    ) -> Self {
+        let lead_in = if look_ahead.is_some() && input == Input::Video { lead_in } else { 0 };
+        Self { known_input: Some(input), look_ahead, lead_in, ..self }
     }
 
     /// Forgets the scene and its people, and goes on with a new detector.
@@ -171,6 +181,11 @@ impl PersonFinder {
     /// The tracked blobs of the foreground.
     fn segment(&mut self, frame: &Frame<'_>, time: Timestamp) -> Result<Vec<Detection>, Error> {
         let input = self.input();
+        if self.lead_in > 0 {
+            self.lead_in -= 1;
+            self.mask.reset(frame.size());
+            return Ok(Vec::new());
+        }
         let foreground = match &mut self.foreground {
             Some((kind, foreground)) if *kind == input => foreground,
             other => {

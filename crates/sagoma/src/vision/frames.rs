@@ -11,9 +11,11 @@ use crate::Error;
 
 /// Frames further apart than this, in seconds, are too unlike to show motion.
 const LONGEST_STEP: f64 = 1.0;
-/// A change in mean brightness of this many grey levels is a cut or a light, and hides motion.
-const BRIGHTNESS_JUMP: f32 = 24.0;
-/// The mean brightness is taken from one row in this many.
+/// If this share of the pixels grow brighter together, or darker, by more than [`NOISE`] grey levels,
+/// that is a fade, a cut or a light, which optical flow would take for motion.
+const GLOBAL_CHANGE: f32 = 0.6;
+const NOISE: u8 = 2;
+/// That is judged from one row in this many.
 const SAMPLED_ROWS: usize = 8;
 
 #[derive(Default)]
@@ -21,7 +23,8 @@ pub(crate) struct GreyFrames {
     before: FrameBuf,
     after: FrameBuf,
     time: Option<Timestamp>,
-    brightness: f32,
+    /// Whether the whole picture grew brighter or darker between the two.
+    pub(super) is_fading: bool,
     /// The seconds between the two, if they can show motion.
     step: Option<f32>,
 }
@@ -40,11 +43,11 @@ impl GreyFrames {
         }
         std::mem::swap(&mut self.before, &mut self.after);
         frame.convert_into(PixelFormat::Grey, &mut self.after);
-        let earlier = std::mem::replace(&mut self.brightness, mean_brightness(&self.after.view()));
-        let steady = (self.brightness - earlier).abs() < BRIGHTNESS_JUMP;
+        self.is_fading = changes_globally(&self.before.view(), &self.after.view());
         let step = self.time.replace(time).map(|last| time.seconds_since(last));
-        self.step =
-            step.filter(|&step| steady && step > 0.0 && step <= LONGEST_STEP).map(|s| s as f32);
+        self.step = step
+            .filter(|&step| !self.is_fading && step > 0.0 && step <= LONGEST_STEP)
+            .map(|s| s as f32);
         Ok(())
     }
 
@@ -123,9 +126,16 @@ impl GreyFrames {
     }
 }
 
-fn mean_brightness(grey: &Frame<'_>) -> f32 {
-    let rows = grey.rows().step_by(SAMPLED_ROWS);
-    let count = rows.len() * grey.size().width;
-    let sums = rows.map(|row| u64::from(row.iter().map(|&level| u32::from(level)).sum::<u32>()));
-    sums.sum::<u64>() as f32 / count.max(1) as f32
+fn changes_globally(before: &Frame<'_>, after: &Frame<'_>) -> bool {
+    let rows = before.rows().zip(after.rows()).step_by(SAMPLED_ROWS);
+    let least = GLOBAL_CHANGE * (rows.len() * after.size().width) as f32;
+    let exceeding = |from: &[u8], to: &[u8]| {
+        from.iter()
+            .zip(to)
+            .map(|(from, to)| u32::from(to.saturating_sub(*from) > NOISE))
+            .sum::<u32>()
+    };
+    let (brighter, darker) =
+        rows.fold((0, 0), |(up, down), (a, b)| (up + exceeding(a, b), down + exceeding(b, a)));
+    brighter.max(darker) as f32 > least
 }

@@ -23,6 +23,8 @@ pub(crate) struct ScannedClip<'a> {
     /// Made to learn whether there is one, and handed to the first finder.
     detector: std::cell::Cell<Option<AnyDetector>>,
     shapes: Shapes,
+    /// The frames of a fade or a cut that it opens with.
+    lead_in: usize,
     pub(crate) vision: &'a Vision,
     /// Whether its people come from a detector of the user's.
     pub(crate) has_detector: bool,
@@ -62,13 +64,14 @@ impl<'a> ScannedClip<'a> {
             (Some(Recording::new(source.name())), BackgroundSampler::default());
         let (mut grey, mut vote, mut scene) =
             (GreyFrames::default(), InputVote::default(), SceneEstimator::default());
-        let (mut frames, mut first, mut seconds) = (0, None, 0.0);
+        let (mut frames, mut first, mut seconds, mut lead_in) = (0, None, 0.0, 0);
         let mut scaler = CropScaler::new(vision, detector.is_some());
         let played = enlarged.as_deref().unwrap_or(source).play(&mut |frame, time| {
             let frame = &scaler.fit(frame);
             frames += 1;
             seconds = time.seconds_since(*first.get_or_insert(time));
             grey.push(frame, time)?;
+            lead_in += usize::from(grey.is_fading && frames == lead_in + 2);
             vote.count(&grey);
             scene.push(grey.latest(), time);
             if vote.decide(vision.input) != Input::Masks {
@@ -90,6 +93,7 @@ impl<'a> ScannedClip<'a> {
         let checksum = crc32fast::hash(grey.latest().bytes()) ^ frames as u32;
         Ok(Self {
             checksum,
+            lead_in,
             source,
             enlarged,
             kept,
@@ -150,6 +154,10 @@ impl<'a> ScannedClip<'a> {
             first => first,
         };
         let background = (foresight == Foresight::LookAhead).then(|| self.background.clone());
-        Ok(PersonFinder::new(vision, detector, self.shapes).knowing(self.input, background))
+        Ok(PersonFinder::new(vision, detector, self.shapes).knowing(
+            self.input,
+            background,
+            self.lead_in,
+        ))
     }
 }

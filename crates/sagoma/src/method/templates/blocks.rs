@@ -81,9 +81,9 @@ impl Block {
     }
 
     /// How many times less it weighs in a new scene. Held-out samples share the scenes of training,
-    /// and so overrate the blocks that can tell those scenes apart.
+    /// and so overrate the templates, which can tell those scenes apart.
     pub(super) const fn new_scene_discount(self) -> f32 {
-        if matches!(self, Self::Templates | Self::Boxes) { 2.5 } else { 1.0 }
+        if matches!(self, Self::Templates) { 2.5 } else { 1.0 }
     }
 
     /// Whether it is a few coarse numbers. Those vary little with the scene, but different actions
