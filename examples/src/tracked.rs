@@ -16,11 +16,16 @@ fn film<const FIGURES: usize>(
     seed: u64,
     figures: [(Action, f32); FIGURES],
 ) -> Outcome<Vec<BoxedFrame<FIGURES>>> {
+    let facing = [30.0, 50.0, 70.0, 90.0][seed as usize % 4];
     let actors = figures.map(|(action, x)| {
-        Actor::new(Figure::from_seed(seed)).facing(65.0).then(action, SECONDS).centred().at(x, 0.0)
+        Actor::new(Figure::from_seed(seed))
+            .facing(facing)
+            .then(action, SECONDS)
+            .centred()
+            .at(x, 0.0)
     });
     let (all, alone) =
-        (Scene::new(0, actors.to_vec()), actors.map(|actor| Scene::new(0, vec![actor])));
+        (Scene::new(seed, actors.to_vec()), actors.map(|actor| Scene::new(0, vec![actor])));
     let (mut film, mut mask) = (all.film(&Camera::default())?, Mask::default());
     let mut frames = Vec::from_iter(
         all.times(FRAMES_PER_SECOND)
@@ -41,7 +46,7 @@ fn film<const FIGURES: usize>(
 pub fn model() -> Outcome<Model> {
     let mut corpus = Corpus::default();
     for (seed, action) in
-        (0..3).flat_map(|seed| [Action::Wave, Action::JumpInPlace, Action::Bend].map(|a| (seed, a)))
+        (0..4).flat_map(|seed| [Action::Wave, Action::JumpInPlace, Action::Bend].map(|a| (seed, a)))
     {
         let mut clip = Recording::new(action.name());
         for (frame, time, [bounds]) in film(seed, [(action, 0.0)])? {
