@@ -13,6 +13,8 @@ const MOST_SAMPLES: usize = 32;
 const MEMORY_BUDGET: usize = 64 << 20;
 /// The least capacity, however large the frames. Thinning leaves the three that a median needs.
 const FEWEST_SAMPLES: usize = 4;
+/// In fewer pixels than this, a passer-by cannot be told from a cut.
+const LEAST_AREA: usize = 64;
 
 /// Keeps up to 32 evenly spaced frames of a clip of any length.
 ///
@@ -77,7 +79,9 @@ impl BackgroundSampler {
             Layout::of(&first.view()).admit(frame)?;
         }
         let frame = &frame.packed(&mut self.packed);
-        match (self.shots.follow(frame), self.shots.current_mut()) {
+        let is_tiny = frame.size().area() < LEAST_AREA;
+        let continuity = if is_tiny { Continuity::Steady } else { self.shots.follow(frame) };
+        match (continuity, self.shots.current_mut()) {
             (Continuity::NoScene, _) => {}
             (Continuity::Steady | Continuity::Relit, Some(samples)) => samples.push(frame),
             _ => self.shots.start(Samples::default(), u32::MAX).push(frame),
