@@ -79,8 +79,8 @@ impl BackgroundSampler {
             Layout::of(&first.view()).admit(frame)?;
         }
         let frame = &frame.packed(&mut self.packed);
-        let is_tiny = frame.size().area() < LEAST_AREA;
-        let continuity = if is_tiny { Continuity::Steady } else { self.shots.follow(frame) };
+        let goes_on = frame.size().area() < LEAST_AREA && self.shots.current().is_some();
+        let continuity = if goes_on { Continuity::Steady } else { self.shots.follow(frame) };
         match (continuity, self.shots.current_mut()) {
             (Continuity::NoScene, _) => {}
             (Continuity::Steady | Continuity::Relit, Some(samples)) => samples.push(frame),
