@@ -26,10 +26,12 @@ const RELEASE: &str = "blazepose-1";
 pub(crate) const DETECTOR: &str = "detector.onnx";
 pub(crate) const JOINTS: &str = "joints.onnx";
 pub(crate) const LANDMARKS: &str = "landmarks.onnx";
-pub(crate) const RUNTIME: &str = cfg_select! {
-    windows => "onnxruntime.dll",
-    target_vendor = "apple" => "libonnxruntime.dylib",
-    _ => "libonnxruntime.so",
+pub(crate) const RUNTIME: &str = if cfg!(windows) {
+    "onnxruntime.dll"
+} else if cfg!(target_vendor = "apple") {
+    "libonnxruntime.dylib"
+} else {
+    "libonnxruntime.so"
 };
 /// In the format of `sha256sum`.
 const CHECKSUMS: &str = "SHA256SUMS";

@@ -36,7 +36,9 @@ fn joints_and_masks_agree_with_mediapipe() {
         for group in ["g01", "g02", "g03"] {
             let path = real_data(&format!("ucf-exercises/{action}/{group}.mp4"));
             let mut clip = Clip::open(path, &ReadSettings::default()).unwrap();
-            clip.read(frames.push_mut(FrameBuf::default())).unwrap();
+            let mut frame = FrameBuf::default();
+            clip.read(&mut frame).unwrap();
+            frames.push(frame);
         }
     }
     let estimator = PoseEstimator::installed().unwrap();

@@ -149,8 +149,10 @@ impl Converter<'_> {
     }
 
     fn constant(&mut self, mut tensor: Tensor) -> String {
-        tensor.name = format!("constant{}", self.graph.constants.len());
-        self.graph.constants.push_mut(tensor).name.clone()
+        let name = format!("constant{}", self.graph.constants.len());
+        tensor.name.clone_from(&name);
+        self.graph.constants.push(tensor);
+        name
     }
 }
 

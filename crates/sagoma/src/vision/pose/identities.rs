@@ -87,13 +87,12 @@ impl Identities {
         seen: Timestamp,
     ) -> &mut Identity {
         let bounds = person.bounds;
-        let known = match index {
-            Some(index) => &mut self.known[index],
-            None => {
-                self.last_id += 1;
-                self.known.push_mut(Identity { id: self.last_id, track: None, bounds, seen })
-            }
-        };
+        let index = index.unwrap_or_else(|| {
+            self.last_id += 1;
+            self.known.push(Identity { id: self.last_id, track: None, bounds, seen });
+            self.known.len() - 1
+        });
+        let known = &mut self.known[index];
         (person.id, known.bounds, known.seen) = (known.id, bounds, seen);
         known
     }
