@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
@@ -12,6 +13,8 @@ use sha2::{Digest, Sha256};
 const EXTENSION: &str = "features";
 /// The folder is trimmed each time this share of its budget has been written.
 const TRIMS_PER_BUDGET: u64 = 16;
+
+static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
 /// Values by key, in a folder that only the user can read. When it outgrows its budget, the
 /// entries that have gone longest unused are removed. Several programs may share it at once.
@@ -34,9 +37,16 @@ impl Cache {
 
     /// A cache of at most about so many bytes. The folder is made when it is first written to.
     pub fn new(folder: impl Into<PathBuf>, budget: u64) -> Self {
-        let program = std::env::current_exe().and_then(fs::metadata);
+        let program =
+            PROGRAM.get().cloned().map_or_else(std::env::current_exe, Ok).and_then(fs::metadata);
         let build = format!("{:?}", program.map(|file| (file.len(), file.modified().ok())).ok());
         Self { folder: folder.into(), budget, build, written: AtomicU64::new(0) }
+    }
+
+    /// Names the shared library that holds this code, when another program has loaded it. Caches
+    /// made from now on are bound to that file. Only the first call counts.
+    pub fn set_program(library: PathBuf) {
+        PROGRAM.get_or_init(|| library);
     }
 
     /// The cache in `SAGOMA_CACHE`, or else in `sagoma` under the user's cache folder.

@@ -25,6 +25,7 @@ use pyo3::prelude::*;
 mod _native {
     use std::ffi::OsString;
     use std::io::Write;
+    use std::path::PathBuf;
 
     use pyo3::prelude::*;
 
@@ -45,6 +46,12 @@ mod _native {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::jobs::remember_process();
         module.add("VERSION", env!("CARGO_PKG_VERSION"))
+    }
+
+    /// Binds cached features to this module's file, and not to the interpreter's.
+    #[pyfunction]
+    fn set_program(file: PathBuf) {
+        sagoma::io::Cache::set_program(file);
     }
 
     /// Runs the `sagoma` command, and gives its exit status.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use pyo3::prelude::*;
-use sagoma::io::{Entry, ReadSettings};
+use sagoma::io::{Cache, Entry, ReadSettings};
 use sagoma::segment::BackgroundSampler;
 use sagoma::{Annotation, Corpus, Example, MethodName, Progress, Protocol, Trainer};
 use serde_json::json;
@@ -71,15 +71,22 @@ struct Clips {
     name: String,
     entries: Vec<Entry>,
     corpus: Corpus,
+    is_cached: bool,
 }
 
 #[pyclass(frozen, module = "sagoma._native")]
 pub(crate) struct Dataset(Arc<Clips>);
 
-fn trainer(settings: sagoma::Settings, caller: &Sender<Progress>) -> Trainer<'_> {
-    Trainer::new(settings).on_progress(|progress| {
-        caller.send(progress).map_or(ControlFlow::Break(()), ControlFlow::Continue)
-    })
+impl Clips {
+    fn trainer<'a>(&self, settings: sagoma::Settings, caller: &'a Sender<Progress>) -> Trainer<'a> {
+        let trainer = Trainer::new(settings).on_progress(|progress| {
+            caller.send(progress).map_or(ControlFlow::Break(()), ControlFlow::Continue)
+        });
+        match Cache::of_user().filter(|_| self.is_cached) {
+            Some(cache) => trainer.with_cache(cache),
+            None => trainer,
+        }
+    }
 }
 
 fn protocol_named(name: &str) -> PyResult<Protocol> {
@@ -95,18 +102,26 @@ fn protocol_named(name: &str) -> PyResult<Protocol> {
 #[pymethods]
 impl Dataset {
     #[staticmethod]
-    fn open(py: Python<'_>, path: PathBuf, reading: Reading) -> PyResult<Self> {
-        let dataset = py.detach(|| sagoma::io::Dataset::open(&path).map_err(raise))?;
+    fn open(
+        py: Python<'_>,
+        path: PathBuf,
+        reading: Reading,
+        base: Option<&Model>,
+        is_cached: bool,
+    ) -> PyResult<Self> {
+        let mut dataset = py.detach(|| sagoma::io::Dataset::open(&path).map_err(raise))?;
+        base.inspect(|Model(base)| dataset.respell(&[base.actions(), base.ignored()].concat()));
         // Clips are decoded side by side, so each on one thread.
         let corpus =
             Corpus::from_dataset(&dataset, &ReadSettings { threads: 1, ..reading.settings() });
         Ok(Self(
-            Clips { name: path.display().to_string(), entries: dataset.entries, corpus }.into(),
+            Clips { name: path.display().to_string(), entries: dataset.entries, corpus, is_cached }
+                .into(),
         ))
     }
 
     #[staticmethod]
-    fn of(examples: Vec<(Py<Clip>, Labelled)>) -> Self {
+    fn of(examples: Vec<(Py<Clip>, Labelled)>, is_cached: bool) -> Self {
         let example = |(clip, labelled): (Py<Clip>, _)| {
             let Labelled { action, subject, take, view, events } = labelled;
             let events =
@@ -124,7 +139,7 @@ impl Dataset {
             ..Entry::default()
         };
         let entries = corpus.examples.iter().cloned().map(entry).collect();
-        Self(Clips { name: "examples".into(), entries, corpus }.into())
+        Self(Clips { name: "examples".into(), entries, corpus, is_cached }.into())
     }
 
     fn names(&self) -> Vec<String> {
@@ -135,11 +150,18 @@ impl Dataset {
         &self,
         py: Python<'_>,
         settings: &Settings,
+        base: Option<&Model>,
         on_progress: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<(Model, String)> {
-        let (clips, settings) = (self.0.clone(), settings.0.clone());
+        let (clips, settings, base) =
+            (self.0.clone(), settings.0.clone(), base.map(|base| base.0.clone()));
         jobs::interruptibly(py, on_progress, move |caller| {
-            let (model, report) = trainer(settings, caller).train(&clips.corpus).map_err(raise)?;
+            let trainer = clips.trainer(settings, caller);
+            let trained = match &base {
+                Some(base) => trainer.train_from(base, &clips.corpus),
+                None => trainer.train(&clips.corpus),
+            };
+            let (model, report) = trained.map_err(raise)?;
             Ok((Model(model), json::print(&report)?))
         })
     }
@@ -158,11 +180,12 @@ impl Dataset {
             (self.0.clone(), settings.0.clone(), protocol_named(protocol)?);
         let (test, sensitivity) = (test.map(|test| test.0.clone()), json::parse(sensitivity)?);
         jobs::interruptibly(py, on_progress, move |caller| {
-            let evaluation = trainer(settings.clone(), caller)
+            let evaluation = clips
+                .trainer(settings.clone(), caller)
                 .evaluate(&clips.corpus, protocol, test.as_ref().map(|test| &test.corpus))
                 .and_then(|evaluation| evaluation.at(&sensitivity))
                 .map_err(raise)?;
-            let Clips { name, entries, corpus } = &*test.unwrap_or(clips);
+            let Clips { name, entries, corpus, .. } = &*test.unwrap_or(clips);
             let report = sagoma_cli::Report::new(name, &evaluation, entries, corpus, &settings);
             let sagoma_cli::Report { json, text, html } = report.map_err(invalid)?;
             Ok([json, text, html, json::print(&evaluation)?])
@@ -184,7 +207,7 @@ impl Dataset {
         jobs::interruptibly(py, on_progress, move |caller| {
             let test = test.as_ref().map(|test| &test.corpus);
             let evaluation =
-                trainer(settings, caller).evaluate_streams(&clips.corpus, protocol, test);
+                clips.trainer(settings, caller).evaluate_streams(&clips.corpus, protocol, test);
             let score =
                 evaluation.and_then(|streams| streams.score(&sensitivity)).map_err(raise)?;
             json::print(&json!({

@@ -16,14 +16,45 @@ from conftest import SAGOMA, Command, read
 import sagoma
 
 
+def first(folder: Path) -> list[Path]:
+    return sorted(folder.iterdir())[:2]
+
+
 def test_both_train_the_same_bytes(
     command: Command, clips: Path, model: sagoma.Model, tmp_path: Path
 ) -> None:
-    command("train", clips, "-o", tmp_path / "command.sagoma")
+    command("train", clips, "--no-cache", "-o", tmp_path / "command.sagoma")
     model.save(tmp_path / "python.sagoma")
     assert (tmp_path / "python.sagoma").read_bytes() == (tmp_path / "command.sagoma").read_bytes()
     assert sagoma.load(tmp_path / "command.sagoma").actions == model.actions
     assert model.report and model.report.estimate and model.report.estimate > 0.8
+
+
+def test_both_add_to_a_model_alike(
+    command: Command, model: sagoma.Model, clips: Path, tmp_path: Path
+) -> None:
+    rows = [f"{path},{label}" for label in ("Wave", "run") for path in first(clips / label.lower())]
+    (table := tmp_path / "clips.csv").write_text("\n".join(["path,action", *rows]))
+    model.save(theirs := tmp_path / "command.sagoma")
+    command("train", table, "--from", theirs, "-o", theirs)
+    extended = sagoma.train(table, base=model)
+    assert extended.actions == ["fall", "run", "walk", "wave"]
+    extended.save(ours := tmp_path / "python.sagoma")
+    assert ours.read_bytes() == theirs.read_bytes()
+    with pytest.raises(ValueError, match="keeps its method"):
+        sagoma.train(table, base=model, method="som")
+
+
+def test_features_are_cached_unless_that_is_declined(
+    clips: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("SAGOMA_CACHE", str(tmp_path))
+    actions = ("walk", "wave")
+    examples = [sagoma.Example(path, action) for action in actions for path in first(clips / action)]
+    sagoma.train(examples, cache=False)
+    assert not list(tmp_path.iterdir())
+    sagoma.train(examples)
+    assert len(list(tmp_path.iterdir())) == len(examples)
 
 
 def test_both_give_the_same_answers_and_events(

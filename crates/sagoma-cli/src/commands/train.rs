@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use clap::Args;
-use sagoma::io::{Content, Dataset, Entry, same_label};
+use sagoma::io::{Content, Entry};
 use sagoma::{Model, TrainingReport};
 use serde_json::json;
 
@@ -50,7 +50,9 @@ impl Train {
             None => self.learning.settings(&self.seeing)?,
         };
         let mut dataset = self.seeing.dataset(&self.dataset, console)?;
-        earlier.iter().for_each(|model| respell(&mut dataset, model));
+        earlier
+            .iter()
+            .for_each(|model| dataset.respell(&[model.actions(), model.ignored()].concat()));
         let outputs = self.replacing.sparing(self.seeing.files());
         let output =
             outputs.and_dataset(&self.dataset, &dataset)?.file(&self.output, Content::Model)?;
@@ -106,17 +108,6 @@ impl Train {
             model.method()
         )?;
         console.result(&json, text)
-    }
-}
-
-/// Spells the data set's actions as the model does.
-fn respell(dataset: &mut Dataset, model: &Model) {
-    let known = [model.actions(), model.ignored()].concat();
-    let of_events = dataset.events.iter_mut().map(|event| &mut event.action);
-    for action in dataset.entries.iter_mut().map(|entry| &mut entry.action).chain(of_events) {
-        if let Some(&spelling) = known.iter().find(|name| same_label(name, action)) {
-            *action = spelling.into();
-        }
     }
 }
 

@@ -37,6 +37,16 @@ pub struct Dataset {
 }
 
 impl Dataset {
+    /// Spells each action as the `known` label that is the [same](same_label), if there is one.
+    pub fn respell(&mut self, known: &[impl AsRef<str>]) {
+        let of_events = self.events.iter_mut().map(|event| &mut event.action);
+        for action in self.entries.iter_mut().map(|entry| &mut entry.action).chain(of_events) {
+            if let Some(spelling) = known.iter().find(|name| same_label(name.as_ref(), action)) {
+                *action = spelling.as_ref().into();
+            }
+        }
+    }
+
     /// [Reads](Self::read) a data set with the default settings, and drops the warnings.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Ok(Self::read(path, &ReadSettings::default())?.0)

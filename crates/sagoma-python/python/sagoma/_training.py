@@ -19,6 +19,8 @@ Protocol: TypeAlias = Literal["leave-one-subject-out", "one-subject"]
 Listener: TypeAlias = Callable[[str, int, int], object]
 Progress: TypeAlias = bool | Listener | None
 
+_native.set_program(_native.__file__)
+
 
 def settings(method: str = "templates", *, paper: bool = False) -> dict[str, Any]:
     """Every setting with its default. Each key is a keyword of `train` and `evaluate`."""
@@ -30,10 +32,13 @@ class _Job:
 
     def __init__(
         self,
+        earlier: Model | None = None,
+        /,
         *,
+        cache: bool = True,
         method: str = "templates",
         paper: bool = False,
-        pose: bool = False,
+        pose: bool | None = None,
         background: ClipLike | None = None,
         fps: float = FPS,
         working_size: int | None = None,
@@ -42,18 +47,23 @@ class _Job:
         if isinstance(background, (str, os.PathLike)):
             background = as_clip(background, working_size=working_size)
         self.background = None if background is None else as_clip(background)
-        base = _native.Settings(method, paper)
-        base = with_layer(base, {"vision": {"pose": {"enabled": pose}}}, None)
+        self.earlier, self.cache = earlier and earlier._native, cache
+        if self.earlier and (paper or method != "templates"):
+            raise ValueError("a `base` model keeps its method; leave out `method` and `paper`")
+        base = self.earlier.settings() if self.earlier else _native.Settings(method, paper)
+        if pose is not None:
+            base = with_layer(base, {"vision": {"pose": {"enabled": pose}}}, None)
         self.settings = with_layer(base, layer, self.background)
         self.reading = Reading(fps, working_size=working_size).sized_for(self.settings)
 
     def dataset(self, data: Data) -> _native.Dataset:
         if isinstance(data, (str, os.PathLike)):
-            return _native.Dataset.open(data, self.reading)
+            return _native.Dataset.open(data, self.reading, self.earlier, self.cache)
         examples = list(data)
         if not all(isinstance(example, Example) for example in examples):
             raise TypeError("expected a folder, a clips.csv, or a list of sagoma.Example")
-        return _native.Dataset.of([(as_clip(e.clip)._open(self.settings), e) for e in examples])
+        clips = [(as_clip(example.clip)._open(self.settings), example) for example in examples]
+        return _native.Dataset.of(clips, self.cache)
 
 
 @contextmanager
@@ -78,22 +88,26 @@ def _listening(progress: Progress) -> Iterator[Listener | None]:
             yield show
 
 
-def train(data: Data, *, progress: Progress = None, **settings: Any) -> Model:
+def train(
+    data: Data, *, base: Model | None = None, progress: Progress = None, **settings: Any
+) -> Model:
     """Learn actions from labelled clips.
 
     Args:
         data: A folder with a sub-folder of clips for each action, a clips.csv, or `Example`s.
+        base: A model to add the clips to, without the clips that it was trained on.
         progress: Whether to show a bar, which by default a terminal or a notebook gets; or a
             function to call with the stage, the steps done and their total.
         **settings: Any keys of `sagoma.settings()`, such as `method="som"`, `seed=1` or
             `vision={"input": "crops"}`. Also `paper=True` for the settings of a method's paper;
             `pose=True` to find people with the pose networks; `background`, a clip of the empty
-            scene; and `fps` and `working_size` as in `Clip`.
+            scene; `cache=False` to keep no features of files in your cache folder; and `fps` and
+            `working_size` as in `Clip`.
     """
-    job = _Job(**settings)
+    job = _Job(base, **settings)
     dataset = job.dataset(data)
     with _listening(progress) as listener:
-        native, found = dataset.train(job.settings, listener)
+        native, found = dataset.train(job.settings, job.earlier, listener)
     report = TrainingReport._parse(found, dataset.names())
     if report.nobody:
         warnings.warn(
