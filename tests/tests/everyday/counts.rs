@@ -48,5 +48,5 @@ fn rendered_sets_of_3_to_40_are_counted_within_one() {
     let errors: Vec<u32> = (0..40).into_par_iter().map(error).collect();
     let within = |most| errors.iter().filter(|&&error| error <= most).count();
     println!("rendered counts: {} exact and {} within one, of 40", within(0), within(1));
-    assert!(within(1) >= 32);
+    assert!(within(1) >= 38);
 }

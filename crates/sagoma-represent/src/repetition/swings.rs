@@ -57,22 +57,33 @@ impl Swings {
         swings
     }
 
-    /// Whether the peaks, or the troughs, alternate between two poses. The axis then turns twice
-    /// in a cycle, as the width of a jumping jack does.
+    /// Whether the peaks, or the troughs, alternate between two poses, and the body passes through
+    /// the other turning points. The axis then turns twice in a cycle, as the width of a jumping
+    /// jack does. Left and right lunges alternate too, but the body rests between them.
     fn is_second_harmonic(&self, rows: &[Row]) -> bool {
-        (0..2).any(|parity| {
-            let turns =
-                Vec::from_iter(self.spans.iter().skip(parity).step_by(2).map(|s| &rows[s.end]));
-            let median_distance = |lag: usize| {
-                let steps = turns.iter().zip(turns.iter().skip(lag)).map(|(a, b)| difference(a, b));
-                let mut distances = Vec::from_iter(steps.map(|step| dot(&step, &step).sqrt()));
-                distances.sort_by(f32::total_cmp);
-                distances.get(distances.len() / 2).copied()
+        let turns =
+            |parity| Vec::from_iter(self.spans.iter().skip(parity).step_by(2).map(|s| s.end));
+        let distance = |from: usize, to: usize| {
+            let step = difference(&rows[from], &rows[to]);
+            dot(&step, &step).sqrt()
+        };
+        // The mean number of rows for which the body stays near each of these turning points.
+        let dwell = |turns: &[usize]| {
+            let stay = |&turn: &usize| {
+                let is_near = |&row: &usize| distance(turn, row) < PARTIAL * self.size;
+                (0..turn).rev().take_while(is_near).count()
+                    + (turn..rows.len()).take_while(is_near).count()
             };
-            let (Some(next), Some(next_but_one)) = (median_distance(1), median_distance(2)) else {
-                return false;
+            turns.iter().map(stay).sum::<usize>() as f32 / turns.len() as f32
+        };
+        [[0, 1], [1, 0]].into_iter().any(|parities| {
+            let [turns, others] = parities.map(turns);
+            let apart = |lag| {
+                median(turns.iter().zip(turns.iter().skip(lag)).map(|(&a, &b)| distance(a, b)))
             };
-            turns.len() >= 4 && next > ALTERNATING * self.size && next > DISTINCT * next_but_one
+            turns.len() >= 4
+                && apart(1) > (ALTERNATING * self.size).max(DISTINCT * apart(2))
+                && dwell(&others) < dwell(&turns)
         })
     }
 
@@ -154,6 +165,13 @@ fn principal_axes(rows: &[Row]) -> [Row; AXES] {
         scatter.iter_mut().zip(axis).for_each(|(row, share)| add(row, &axis, -variance * share));
         axis
     })
+}
+
+/// 0 if there are no values.
+fn median(values: impl Iterator<Item = f32>) -> f32 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f32::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(0.0)
 }
 
 fn dot(a: &Row, b: &Row) -> f32 {

@@ -54,6 +54,20 @@ fn a_long_set_with_long_rests_is_counted_in_constant_memory() {
 }
 
 #[test]
+fn a_rest_between_two_alternating_poses_ends_a_repetition() {
+    let mut counter = RepetitionCounter::default();
+    for frame in 0..8 * 50 {
+        let (turn, phase) = (frame / 50, f64::min((frame % 50) as f64 / 35.0, 1.0));
+        let depth = 0.5 - 0.5 * (TAU * phase).cos();
+        let stride = (depth * [0.0, 30.0][turn % 2]) as usize;
+        let row = |y: usize| Run::new(y, if y < 90 { 40..60 } else { 40 - stride..60 + stride });
+        let body = Silhouette::from_iter(((10.0 + 40.0 * depth) as usize..110).map(row));
+        counter.push(Timestamp::of_frame(frame, 25.0), PoseSample::from_silhouette(&body).unwrap());
+    }
+    assert_eq!(counter.count(), Some(8));
+}
+
+#[test]
 fn stale_frames_and_silhouettes_among_joints_are_ignored() {
     let mut counter = counted(&[(1.0, 0.2); 4], 25.0, squatter);
     for frame in 0..100 {
