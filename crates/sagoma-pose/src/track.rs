@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use self::change::Thumbnail;
 use self::person::{Appearance, Person};
-use self::proposals::Proposals;
+use self::proposals::{FOLLOWING, Proposals, SEARCHING};
 use crate::estimator::{PRESENT, search};
 use crate::{Detail, Error, Pose, PoseEstimator, Region};
 
@@ -292,7 +292,10 @@ impl PoseTracker {
         proposals: &[Rect],
         poses: &mut Vec<Pose>,
     ) -> Result<(), Error> {
-        self.scene.proposals.begin_round(time, poses.len());
+        let is_anyone_missing = poses.len() < self.scene.people.len().max(1);
+        self.scene
+            .proposals
+            .begin_round(time, if is_anyone_missing { SEARCHING } else { FOLLOWING });
         while let Some(bounds) = self.scene.proposals.next(frame, time, proposals, poses) {
             let before = self.networks.runs.joints;
             if !self.look(frame, &Region::guesses(bounds), poses)? {

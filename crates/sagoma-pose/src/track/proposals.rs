@@ -4,15 +4,20 @@
 //! Failed runs are also paid for from a token bucket, so that a pet, rain or a moving camera
 //! costs a bounded share of the time.
 
+use std::cmp::Reverse;
+
 use sagoma_core::{Frame, Rect, Timestamp};
 
 use super::change::Thumbnail;
 use crate::Pose;
 
-/// Failed runs allowed each second, while nobody is followed and while somebody is.
-const RUNS_PER_SECOND: [f64; 2] = [12.0, 4.0];
-/// The most that can be saved up.
+/// Failed runs allowed each second while nobody is followed or somebody is missing, and otherwise.
+pub(super) const SEARCHING: f64 = 12.0;
+pub(super) const FOLLOWING: f64 = 4.0;
+/// The most that can be saved up, and the part of it that may go on what is left of a box beside a
+/// known person, which is more often their shadow than someone else.
 const BURST: f64 = 24.0;
+const BURST_BESIDE: f64 = 8.0;
 /// Seconds before a box is tried again: at first, and at most. They double with each failure.
 const RETRY_SECONDS: [f64; 2] = [0.15, 2.4];
 /// The most rejected boxes remembered.
@@ -35,22 +40,27 @@ struct Rejected {
     bounds: Rect,
     thumbnail: Thumbnail,
     time: Timestamp,
-    wait: f64,
+    failures: u8,
 }
 
 impl Rejected {
+    fn wait(&self) -> f64 {
+        (RETRY_SECONDS[0] * f64::from(self.failures - 1).exp2()).min(RETRY_SECONDS[1])
+    }
+
     fn is_like(&self, bounds: Rect) -> bool {
         2 * self.bounds.intersection(bounds).area() > self.bounds.area().max(bounds.area())
     }
 }
 
 impl Proposals {
-    pub(super) fn begin_round(&mut self, time: Timestamp, people: usize) {
+    pub(super) fn begin_round(&mut self, time: Timestamp, runs_per_second: f64) {
         let seconds = self.round.replace(time).map_or(0.0, |last| time.seconds_since(last));
-        self.debt = (self.debt - seconds * RUNS_PER_SECOND[usize::from(people > 0)]).max(0.0);
+        self.debt = (self.debt - seconds * runs_per_second).max(0.0);
     }
 
-    /// The largest box, or part of one, that nobody explains and that is worth a try.
+    /// A box, or part of one, that nobody explains and that is worth a try: of those that have
+    /// failed least often, the largest.
     pub(super) fn next(
         &self,
         frame: &Frame<'_>,
@@ -58,31 +68,36 @@ impl Proposals {
         proposals: &[Rect],
         poses: &[Pose],
     ) -> Option<Rect> {
+        let failed = |bounds| self.rejected.iter().filter(move |last| last.is_like(bounds));
         let is_worth_trying = |bounds: &Rect| {
-            self.debt < BURST
+            self.debt < if proposals.contains(bounds) { BURST } else { BURST_BESIDE }
                 && bounds.area() > 0
                 && bounds.width.max(bounds.height) >= SHORTEST
-                && self.rejected.iter().filter(|rejected| rejected.is_like(*bounds)).all(|last| {
-                    time.seconds_since(last.time) >= last.wait && last.thumbnail.has_changed(frame)
+                && failed(*bounds).all(|last| {
+                    time.seconds_since(last.time) >= last.wait()
+                        && last.thumbnail.has_changed(frame)
                 })
         };
         let unexplained = proposals.iter().filter_map(|&bounds| {
             poses.iter().try_fold(bounds, |bounds, pose| beside(bounds, pose.bounds))
         });
-        unexplained.filter(is_worth_trying).max_by_key(|bounds| bounds.area())
+        let failures = |bounds| failed(bounds).map(|last| last.failures).max();
+        unexplained
+            .filter(is_worth_trying)
+            .min_by_key(|&bounds| (failures(bounds), Reverse(bounds.area())))
     }
 
     pub(super) fn reject(&mut self, frame: &Frame<'_>, time: Timestamp, bounds: Rect, runs: u64) {
         self.debt += runs.max(1) as f64;
         let earlier = self.rejected.extract_if(.., |rejected| rejected.is_like(bounds));
         let is_recent = |last: &Rejected| time.seconds_since(last.time) < 2.0 * RETRY_SECONDS[1];
-        let wait =
-            earlier.filter(is_recent).map(|last| 2.0 * last.wait).fold(RETRY_SECONDS[0], f64::max);
+        let failures =
+            earlier.filter(is_recent).map(|last| last.failures).fold(0, u8::max).saturating_add(1);
         if self.rejected.len() == MOST_REJECTED {
             self.rejected.remove(0);
         }
         let thumbnail = Thumbnail::new(frame, bounds, 16);
-        self.rejected.push(Rejected { bounds, thumbnail, time, wait: wait.min(RETRY_SECONDS[1]) });
+        self.rejected.push(Rejected { bounds, thumbnail, time, failures });
     }
 }
 
