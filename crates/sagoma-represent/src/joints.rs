@@ -4,6 +4,7 @@
 //! size. Left and right limbs are counted together, since estimators often swap them. Histograms
 //! are normalised and square-rooted, so their squared distances are Hellinger distances.
 
+mod curves;
 mod histograms;
 mod sample;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use self::histograms::{Bins, Slices, histogram};
 use self::sample::{ANGLES, LIMBS, RELATIONS, Sample};
 use crate::body::{HIPS, JOINTS, SHOULDERS};
 
+pub use self::curves::JointCurves;
 pub use self::sample::JointFrame;
 
 /// Skeletons a second.
@@ -185,13 +187,7 @@ fn mean(values: impl ExactSizeIterator<Item = f32>) -> f32 {
 
 /// The depth of the trunk below its trend, which leaves out walking away from the camera.
 fn trunk_heights(samples: &[Sample]) -> Vec<f32> {
-    let trunk = |sample: &Sample| {
-        (sample.depths[SHOULDERS - 1]
-            + sample.depths[SHOULDERS]
-            + sample.depths[HIPS - 1]
-            + sample.depths[HIPS])
-            / 4.0
-    };
+    let trunk = |sample: &Sample| (sample.depth(SHOULDERS) + sample.depth(HIPS)) / 2.0;
     let depths = Vec::from_iter(samples.iter().map(trunk));
     let trend = |at: usize| {
         mean(

@@ -38,6 +38,7 @@
 
 mod body;
 mod crop;
+mod curve;
 mod cycle;
 mod error;
 mod flow;
@@ -57,7 +58,7 @@ pub use error::Error;
 pub use flow::{FlowVector, camera_shift, optical_flow, stabilised};
 pub use fuzzy::{Fuzzifier, Norm};
 pub use history::{Emhi, EmhiDecay, EmhiDescriptor, EmhiSettings, Mhi, Scaling, average_image};
-pub use joints::{JointDescriptor, JointFrame};
+pub use joints::{JointCurves, JointDescriptor, JointFrame};
 pub use kinematics::{KinematicFrame, Kinematics};
 pub use moments::{
     Anchor, BodyMoments, BodyPart, MomentDescriptor, MomentSettings, PlaneMoments, Span,

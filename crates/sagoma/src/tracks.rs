@@ -46,6 +46,7 @@ pub(crate) struct TrackState<B> {
     /// The first frame since they appeared or jumped.
     first_seen: Timestamp,
     last_seen: Timestamp,
+    has_joints: bool,
 }
 
 /// The state of each track, by id.
@@ -76,12 +77,15 @@ impl<B: TrackBuffer> Tracks<B> {
                 points: VecDeque::new(),
                 first_seen: time,
                 last_seen: time,
+                has_joints: false,
             });
             state.last_seen = time;
             if state.points.back().is_some_and(|last| time.seconds_since(last.time) < CLOSEST) {
                 continue;
             }
-            if state.jumps_to(silhouette, time) {
+            // Whoever gives joints vouches for the person, and their pixels may be a poor guess.
+            let had_joints = std::mem::replace(&mut state.has_joints, !person.skeletons.is_empty());
+            if !had_joints && !state.has_joints && state.jumps_to(silhouette, time) {
                 state.forget_before(time);
                 continue;
             }
@@ -152,8 +156,10 @@ impl<B: TrackBuffer> TrackState<B> {
     /// video. A body that merely gains or loses a part changes size as well.
     fn jumps_to(&self, silhouette: &Silhouette, time: Timestamp) -> bool {
         let Some(last) = self.points.back() else { return false };
-        let (to, height) = (silhouette.centroid(), last.bounds.height as f32);
-        let whole = (silhouette.bounds().height as f32 / height - 1.0).abs() < SAME_SIZE;
+        // Someone who lies down is as long as they were tall.
+        let length = |bounds: Rect| bounds.width.max(bounds.height) as f32;
+        let (to, height) = (silhouette.centroid(), length(last.bounds));
+        let whole = (length(silhouette.bounds()) / height - 1.0).abs() < SAME_SIZE;
         let distance = (to.x - last.centroid.x).hypot(to.y - last.centroid.y) / height;
         // A silhouette that is repeated between a detector's rounds is as old as its first frame.
         let repeats = self.recent(HELD).filter(|point| point.centroid == last.centroid);

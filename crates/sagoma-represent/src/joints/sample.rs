@@ -9,7 +9,8 @@ use crate::body::{ANKLES, Body, ELBOWS, HEAD, HIPS, JOINTS, KNEES, SHOULDERS, WR
 /// Upper arms, forearms, thighs, shins, the trunk and the neck. Here and below, each kind has two
 /// places: left and right, or the same value twice.
 pub(super) const LIMBS: usize = 12;
-const TRUNK: usize = 8;
+pub(super) const THIGHS: usize = 4;
+pub(super) const TRUNK: usize = 8;
 /// At the elbows, knees, shoulders and hips, and between the two limbs of each kind.
 pub(super) const ANGLES: usize = 16;
 /// The joints of each person whose least distance to the joints of the other is measured.
@@ -136,6 +137,11 @@ impl Sample {
         };
         Some(Vec::from_iter((0..frames.len()).filter_map(sample)))
             .filter(|samples| samples.len() > 2)
+    }
+
+    /// How far down the picture the middle of a pair of joints is.
+    pub(super) fn depth(&self, pair: usize) -> f32 {
+        (self.depths[pair - 1] + self.depths[pair]) / 2.0
     }
 
     fn of(frame: &JointFrame, [before, after]: [Body; 2], seconds: f32, size: f32) -> Self {

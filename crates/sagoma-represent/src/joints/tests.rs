@@ -68,6 +68,28 @@ proptest! {
     }
 
     #[test]
+    fn curves_follow_a_drop_and_not_place_size_or_a_mirror(
+        own in motion(), zoom in 0.2f32..5.0, shift in -900f32..900.0,
+    ) {
+        let curves = |map: &dyn Fn(f32, Point) -> Point| {
+            let frame = |index| {
+                let time = Timestamp::of_frame(index, 25.0);
+                let skeleton = moved(figure(&own, time.seconds(), false), |at| map(time.seconds() as f32, at));
+                Timed { time, value: JointFrame::of(&[skeleton]) }
+            };
+            JointCurves.describe(&Vec::from_iter((0..40).map(frame))).unwrap()
+        };
+        let plain = curves(&|_, at| at);
+        let gap = |other: Vec<f32>| other.iter().zip(&plain).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
+        prop_assert_eq!(plain.len(), JointCurves::LENGTH);
+        let [placed, dropping] = [
+            curves(&|_, Point { x, y }| Point { x: shift - zoom * x, y: zoom * y + shift }),
+            curves(&|seconds, Point { x, y }| Point { x, y: y + 60.0 * seconds }),
+        ];
+        prop_assert!(gap(placed) < 0.01 && gap(dropping) > 0.4);
+    }
+
+    #[test]
     fn a_mirror_permutes_the_values(own in motion(), other in motion(), has_depth: bool) {
         let partner = |t| moved(figure(&other, t, has_depth), |Point { x, y }| Point { x: x + 90.0, y });
         let pair = |t| [figure(&own, t, has_depth), partner(t)];

@@ -7,13 +7,10 @@
 use sagoma_core::{Descriptor, Point, Sighting, Size, Timed};
 
 use super::Glimpse;
+use crate::curve::{Curve, Smoother, TIMES, centred, concatenate};
 
-/// The samples of each curve.
-const TIMES: usize = 6;
 /// The share of the area that lies above a silhouette's top and below its bottom.
 const TRIMMED: f32 = 0.05;
-/// Values are squashed to within this of 0.
-const LIMIT: f32 = 2.0;
 /// A body moves as a whole once the moving area is this share of its own.
 const WHOLE_MOTION: f32 = 0.5;
 
@@ -80,13 +77,10 @@ impl BodyState {
     }
 }
 
-type Curve = [f32; TIMES];
-
 /// Turns a quantity of each frame into a curve.
 struct Sampler<'a> {
     window: &'a [Timed<BodyState>],
-    /// For each frame, its weight in each sample.
-    weights: Vec<Curve>,
+    smoother: Smoother,
     radius: f32,
     area: f32,
 }
@@ -95,32 +89,17 @@ impl<'a> Sampler<'a> {
     fn new(window: &'a [Timed<BodyState>]) -> Option<Self> {
         let [first, .., last] = window else { return None };
         let seconds = last.time.seconds_since(first.time).max(1e-3);
-        let gaussians = |frame: &Timed<BodyState>| -> Curve {
-            let place = (frame.time.seconds_since(first.time) / seconds) as f32 * TIMES as f32;
-            std::array::from_fn(|time| (-2.0 * (place - time as f32 - 0.5).powi(2)).exp() + 1e-9)
-        };
-        let mut weights = Vec::from_iter(window.iter().map(gaussians));
-        let totals: Curve = std::array::from_fn(|time| weights.iter().map(|own| own[time]).sum());
-        weights
-            .iter_mut()
-            .flat_map(|own| own.iter_mut().zip(totals))
-            .for_each(|(w, total)| *w /= total);
+        let places =
+            window.iter().map(|frame| (frame.time.seconds_since(first.time) / seconds) as f32);
+        let smoother = Smoother::new(places);
         let states = || window.iter().map(|frame| &frame.value);
         let area: f32 = states().map(|state| state.area).sum();
         let square = states().map(|state| state.area * state.radius().powi(2)).sum::<f32>() / area;
-        Some(Self { window, weights, radius: square.sqrt(), area: area / window.len() as f32 })
-    }
-
-    fn sample(&self, values: impl Iterator<Item = f32>) -> Curve {
-        let mut curve = [0.0; TIMES];
-        for (value, weights) in values.zip(&self.weights) {
-            curve.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight * value);
-        }
-        curve
+        Some(Self { window, smoother, radius: square.sqrt(), area: area / window.len() as f32 })
     }
 
     fn level(&self, of: impl Fn(&BodyState) -> f32) -> Curve {
-        self.sample(self.window.iter().map(|frame| of(&frame.value)))
+        self.smoother.sample(self.window.iter().map(|frame| of(&frame.value)))
     }
 
     /// A level about its mean.
@@ -135,24 +114,13 @@ impl<'a> Sampler<'a> {
             *last = frame.time;
             Some(*sum)
         });
-        centred(self.sample(steps))
+        centred(self.smoother.sample(steps))
     }
 
     /// From 0 while still to 1 while the whole body moves.
     fn coverage(&self, state: &BodyState) -> f32 {
         (state.moving_area / (WHOLE_MOTION * self.area)).min(1.0)
     }
-}
-
-fn centred(curve: Curve) -> Curve {
-    let mean = curve.iter().sum::<f32>() / TIMES as f32;
-    curve.map(|value| value - mean)
-}
-
-/// Each curve times its scale, squashed.
-fn concatenate(curves: impl IntoIterator<Item = (f32, Curve)>) -> Vec<f32> {
-    let scaled = curves.into_iter().flat_map(|(scale, curve)| curve.map(|value| scale * value));
-    scaled.map(|value| LIMIT * (value / LIMIT).tanh()).collect()
 }
 
 /// Curves for an upright camera: the drop of the centroid, the top and the bottom, vertical and

@@ -4,6 +4,8 @@
 mod finder;
 #[cfg(feature = "pose")]
 mod identities;
+#[cfg(feature = "pose")]
+mod silhouettes;
 
 use serde::{Deserialize, Serialize};
 
@@ -23,8 +25,8 @@ use crate::Error;
 pub struct PoseOptions {
     /// Whether they are used. The segmenter then only proposes, and stands in where they fail.
     pub enabled: bool,
-    /// Whether silhouettes are the network's masks, or the foreground in each person's box. That
-    /// halves the network's time, and suits a method that reads only joints.
+    /// Whether the network's masks stand in where the foreground is not a person's shape. Doing
+    /// without halves the network's time, and suits a method that reads only joints.
     pub masks: bool,
     /// About how many times a second people are looked at.
     pub rate: f32,

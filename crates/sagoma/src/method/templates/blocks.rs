@@ -2,8 +2,8 @@
 
 use sagoma_core::{Descriptor, Sighting, Skeleton, Timed};
 use sagoma_represent::{
-    BodyCurves, BodyState, BoxFeatures, BoxTemplates, Glimpse, JointDescriptor, JointFrame,
-    MotionTemplates, OverheadCurves,
+    BodyCurves, BodyState, BoxFeatures, BoxTemplates, Glimpse, JointCurves, JointDescriptor,
+    JointFrame, MotionTemplates, OverheadCurves,
 };
 use serde::{Deserialize, Serialize};
 
@@ -25,11 +25,20 @@ pub enum Block {
     Joints,
     /// The whole [`JointDescriptor`], for people who have a partner for most of the time.
     Pair,
+    /// [`JointCurves`], for people with skeletons.
+    JointCurves,
 }
 
 impl Block {
-    pub(super) const ALL: [Self; 6] =
-        [Self::Templates, Self::Curves, Self::Overhead, Self::Boxes, Self::Joints, Self::Pair];
+    pub(super) const ALL: [Self; 7] = [
+        Self::Templates,
+        Self::Curves,
+        Self::Overhead,
+        Self::Boxes,
+        Self::Joints,
+        Self::Pair,
+        Self::JointCurves,
+    ];
 
     /// Its name and its revision in a model file. A change to what a block computes is a new block.
     pub(super) const fn stored_name(self) -> &'static str {
@@ -40,6 +49,7 @@ impl Block {
             Self::Boxes => "boxes/1",
             Self::Joints => "joints/1",
             Self::Pair => "pair/1",
+            Self::JointCurves => "joint-curves/1",
         }
     }
 
@@ -52,6 +62,7 @@ impl Block {
             Self::Boxes => BoxTemplates::LENGTH,
             Self::Joints => JointDescriptor::PAIR.start,
             Self::Pair => JointDescriptor::LENGTH,
+            Self::JointCurves => JointCurves::LENGTH,
         }
     }
 
@@ -59,7 +70,7 @@ impl Block {
     pub(super) fn mirror_partners(self) -> Option<Vec<usize>> {
         match self {
             Self::Templates => Some(MotionTemplates::mirror_partners()),
-            Self::Curves | Self::Overhead => None,
+            Self::Curves | Self::Overhead | Self::JointCurves => None,
             Self::Boxes => Some(BoxTemplates::mirror_partners()),
             Self::Joints | Self::Pair => {
                 Some(JointDescriptor::mirror_partners()[..self.length()].into())
@@ -73,7 +84,8 @@ impl Block {
             Self::Templates | Self::Boxes => 1.0,
             // A window is brief, so its curves line up with others; a clip's actions come at any time.
             Self::Curves if matches!(extent, Extent::Windows) => 1.0,
-            Self::Curves => 0.2,
+            Self::JointCurves if matches!(extent, Extent::Windows) => 1.5,
+            Self::Curves | Self::JointCurves => 0.2,
             // It holds only for cameras that are mounted alike, so it has to earn its weight.
             Self::Overhead => 0.04,
             Self::Joints | Self::Pair => 1.5,
@@ -81,15 +93,15 @@ impl Block {
     }
 
     /// How many times less it weighs in a new scene. Held-out samples share the scenes of training,
-    /// and so overrate the templates, which can tell those scenes apart.
+    /// and so overrate the histograms, which can tell those scenes and their viewpoints apart.
     pub(super) const fn new_scene_discount(self) -> f32 {
-        if matches!(self, Self::Templates) { 2.5 } else { 1.0 }
+        if matches!(self, Self::Templates | Self::Joints | Self::Pair) { 2.5 } else { 1.0 }
     }
 
     /// Whether it is a few coarse numbers. Those vary little with the scene, but different actions
     /// share them, so they say nothing of whether an action was trained.
     pub(super) const fn is_coarse(self) -> bool {
-        matches!(self, Self::Curves | Self::Overhead)
+        matches!(self, Self::Curves | Self::Overhead | Self::JointCurves)
     }
 
     /// The share of the training samples that must have it. Where few have a partner, those are
@@ -155,9 +167,9 @@ impl Descriptor for BlockDescriptor {
             share * frames().filter(|f| f.value.joints.as_ref().is_some_and(has)).count()
                 >= window.len()
         };
-        let joints =
-            || JointDescriptor.describe(&Vec::from_iter(frames().map(|f| f.map(|f| f.joints))));
-        let joints = mostly(|_| true, 3).then(joints).flatten();
+        let skeletons = mostly(|_| true, 3).then(|| frames().map(|f| f.map(|f| f.joints)));
+        let skeletons = Vec::from_iter(skeletons.into_iter().flatten());
+        let joints = JointDescriptor.describe(&skeletons);
         let bodies = Vec::from_iter(frames().map(|f| f.map(|f| f.body)));
         let describe = |&block: &Block| {
             let values = match block {
@@ -168,6 +180,7 @@ impl Descriptor for BlockDescriptor {
                 Block::Overhead => OverheadCurves.describe(&bodies),
                 Block::Joints => joints.as_ref().map(|values| values[..block.length()].into()),
                 Block::Pair => joints.clone().filter(|_| mostly(JointFrame::has_partner, 2)),
+                Block::JointCurves => JointCurves.describe(&skeletons),
                 Block::Boxes => {
                     // A tiny silhouette fills its box now and then.
                     let boxes = Vec::from_iter(frames().flat_map(|frame| &frame.value.pixels));

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use sagoma_core::{Detection, Frame, Rect, Silhouette, Timestamp};
+use sagoma_core::{Detection, Frame, Rect, Timestamp};
 use sagoma_pose::{Detail, Pose, PoseEstimator, PoseSettings, PoseTracker, Region};
 
 use super::PoseOptions;
 use super::identities::Identities;
+use super::silhouettes::SilhouetteChooser;
 use crate::vision::Shapes;
 use crate::{Error, Vision};
 
@@ -42,6 +43,7 @@ pub(in crate::vision) struct PoseFinder {
     ignored: Vec<sagoma_segment::Region>,
     tracker: PoseTracker,
     identities: Identities,
+    silhouettes: SilhouetteChooser,
     /// The latest pose in each given box, by id.
     in_boxes: BTreeMap<u64, (Timestamp, Pose)>,
 }
@@ -53,6 +55,7 @@ impl PoseFinder {
             ignored: vision.scene.ignore.clone(),
             tracker: PoseTracker::new(estimator()?.clone(), settings(&vision.pose))?,
             identities: Identities::default(),
+            silhouettes: SilhouetteChooser::default(),
             in_boxes: BTreeMap::new(),
         })
     }
@@ -84,14 +87,7 @@ impl PoseFinder {
             2 * regions.map(|region| region.intersection(*bounds).area()).sum::<usize>()
                 < bounds.area()
         });
-        for Detection { bounds, silhouette, .. } in &mut posed {
-            silhouette.get_or_insert_with(|| {
-                let runs =
-                    blobs.iter().flat_map(|blob| &blob.silhouette).flat_map(Silhouette::runs);
-                let inside = Silhouette::from_iter(runs.copied()).within(*bounds);
-                if 8 * inside.area() > bounds.area() { inside } else { (*bounds).into() }
-            });
-        }
+        self.silhouettes.choose(&mut posed, &blobs, frame.size());
         let any_counts = self.options.keep_unconfirmed || !blobs.is_empty() && is_dark(frame);
         let counts = |Rect { width, height, .. }| any_counts || (2 * width..TINY).contains(&height);
         Ok(self.identities.update(time, posed, blobs, counts))
