@@ -8,6 +8,7 @@
 mod plot;
 mod thinned;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
@@ -15,8 +16,9 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use sagoma::fuse::Fusion;
+use sagoma::io::{Cache, Dataset, ReadSettings};
 use sagoma::learn::Lattice;
-use sagoma::{Corpus, Evaluation, Example, MethodName, Protocol, Settings, Tally, Trainer};
+use sagoma::{Corpus, Evaluation, Example, Input, MethodName, Protocol, Settings, Tally, Trainer};
 use sagoma_examples::Outcome;
 
 use plot::Plot;
@@ -34,8 +36,8 @@ enum Experiment {
     Angles,
     /// Testing on every second to every tenth frame
     FrameRate,
-    /// Training on some of 0, 90, 180 and 270 degrees, and testing on all other angles
-    NewAngles,
+    /// Training on some cameras, and testing on each of the others
+    NewCameras,
     /// Each method against the number of people that it is trained on
     People,
 }
@@ -48,11 +50,25 @@ struct Options {
     folder: PathBuf,
     #[arg(required = true)]
     experiments: Vec<Experiment>,
+    /// Each frame is one person's box
+    #[arg(long)]
+    crops: bool,
+    /// The published methods take their silhouettes from the pose networks
+    #[arg(long)]
+    pose: bool,
 }
 
 fn main() -> Outcome {
-    let Options { dataset, folder, experiments } = Options::parse();
-    let mut study = Study { corpus: Corpus::open(dataset)?, evaluations: Vec::new() };
+    let Options { dataset, folder, experiments, crops, pose } = Options::parse();
+    let dataset = Dataset::open(dataset)?;
+    let mut study = Study {
+        corpus: Corpus::from_dataset(&dataset, &ReadSettings::default()),
+        cameras: dataset.entries.into_iter().map(|entry| entry.camera).collect(),
+        input: if crops { Input::Crops } else { Input::Auto },
+        pose,
+        features: tempfile::tempdir()?,
+        evaluations: Vec::new(),
+    };
     std::fs::create_dir_all(&folder)?;
     for experiment in experiments {
         let plots = match experiment {
@@ -60,7 +76,7 @@ fn main() -> Outcome {
             Experiment::Cameras => study.cameras()?,
             Experiment::Angles => vec![study.angles()?],
             Experiment::FrameRate => vec![study.frame_rate()?],
-            Experiment::NewAngles => vec![study.new_angles()?],
+            Experiment::NewCameras => vec![study.new_cameras()?],
             Experiment::People => vec![study.people()?],
         };
         for plot in plots {
@@ -73,12 +89,14 @@ fn main() -> Outcome {
 
 struct Study {
     corpus: Corpus,
+    /// Of each clip.
+    cameras: Vec<Option<String>>,
+    input: Input,
+    pose: bool,
+    /// Holds a cache, so that each method reads each clip once.
+    features: tempfile::TempDir,
     /// Of each method on the whole corpus, once an experiment has needed them.
     evaluations: Vec<Evaluation>,
-}
-
-fn evaluate(settings: Settings, corpus: &Corpus, test: Option<&Corpus>) -> Outcome<Evaluation> {
-    Ok(Trainer::new(settings).evaluate(corpus, Protocol::LeaveOneSubjectOut, test)?)
 }
 
 /// The clips with nothing to say that they belong together, which spares fitting the combiners.
@@ -105,9 +123,29 @@ fn with_cameras(evaluation: &Evaluation, fusion: Fusion, cameras: usize) -> Outc
 }
 
 impl Study {
+    fn settings(&self, method: MethodName) -> Settings {
+        let mut settings = Settings::new(method);
+        settings.vision.input = self.input;
+        settings.vision.pose.enabled = self.pose && method != MethodName::Templates;
+        settings
+    }
+
+    fn trainer(&self, settings: Settings) -> Trainer<'static> {
+        Trainer::new(settings).with_cache(Cache::new(self.features.path(), Cache::USUAL_BYTES))
+    }
+
+    fn evaluate(
+        &self,
+        settings: Settings,
+        corpus: &Corpus,
+        test: Option<&Corpus>,
+    ) -> Outcome<Evaluation> {
+        Ok(self.trainer(settings).evaluate(corpus, Protocol::LeaveOneSubjectOut, test)?)
+    }
+
     fn evaluate_all(&mut self) -> Outcome {
         for &method in &MethodName::ALL[self.evaluations.len()..] {
-            self.evaluations.push(evaluate(Settings::new(method), &self.corpus, None)?);
+            self.evaluations.push(self.evaluate(self.settings(method), &self.corpus, None)?);
         }
         Ok(())
     }
@@ -119,9 +157,9 @@ impl Study {
     fn lattice(&self) -> Outcome<Plot> {
         let mut plot = Plot::new("lattice", "som: units along each side of the lattice");
         for side in [4, 6, 8, 12, 16, 20] {
-            let mut settings = Settings::new(MethodName::Som);
+            let mut settings = self.settings(MethodName::Som);
             settings.som.map.lattice = Lattice { width: side, height: side };
-            let evaluation = evaluate(settings, &self.corpus, None)?;
+            let evaluation = self.evaluate(settings, &self.corpus, None)?;
             plot.add("all cameras", side, evaluation.accuracy());
             plot.add("one camera", side, evaluation.single_view());
         }
@@ -136,7 +174,10 @@ impl Study {
         let mut fusions = Plot::new("fusions", "cameras, chosen at random (mean of the methods)");
         for (method, evaluation) in MethodName::ALL.into_iter().zip(&self.evaluations) {
             let most = evaluation.takes.iter().map(|take| take.clips.len()).max().unwrap_or(0);
-            print!("{method}, all cameras:");
+            print!(
+                "{method}, one camera: {:.1}%; all cameras:",
+                100.0 * evaluation.single_view().accuracy()
+            );
             for fusion in Fusion::ALL {
                 let Tally { correct, total } = evaluation.fused(fusion, |_| true)?.iter().collect();
                 print!(" {fusion} {correct}/{total}");
@@ -188,7 +229,7 @@ impl Study {
         let test: Corpus = steps.clone().flat_map(copies).collect();
         let mut plot = Plot::new("frame-rate", "one camera: every nth frame of the test clips");
         for method in MethodName::ALL {
-            let evaluation = evaluate(Settings::new(method), &corpus, Some(&test))?;
+            let evaluation = self.evaluate(self.settings(method), &corpus, Some(&test))?;
             for step in steps.clone() {
                 plot.add(
                     method,
@@ -200,22 +241,34 @@ impl Study {
         Ok(plot)
     }
 
-    fn new_angles(&self) -> Outcome<Plot> {
-        const SQUARE: [usize; 4] = [0, 90, 180, 270];
-        let seen_from = |keep: &dyn Fn(usize) -> bool| {
-            apart(self.corpus.filtered(|example| Self::angle(example).is_some_and(keep)))
-        };
-        let test = seen_from(&|angle| !SQUARE.contains(&angle));
+    /// The mean over the choices of so many cameras in a row, in the order of their names.
+    fn new_cameras(&self) -> Outcome<Plot> {
+        let names = Vec::from_iter(BTreeSet::from_iter(self.cameras.iter().flatten()));
         let mut plot =
-            Plot::new("new-angles", "one camera: training angles, of 0, 90, 180 and 270 degrees");
+            Plot::new("new-cameras", "cameras in training; one other camera in the test");
         for method in MethodName::ALL {
-            for count in 1..=SQUARE.len() {
-                let corpus = seen_from(&|angle| SQUARE[..count].contains(&angle));
-                plot.add(
-                    method,
-                    count,
-                    evaluate(Settings::new(method), &corpus, Some(&test))?.single_view(),
-                );
+            for count in 1..names.len() {
+                for first in 0..names.len() {
+                    let chosen = Vec::from_iter(names.iter().cycle().skip(first).take(count));
+                    let trains = |camera: &Option<String>| {
+                        camera.as_ref().is_some_and(|name| chosen.contains(&&name))
+                    };
+                    let [corpus, test] = [true, false].map(|side| {
+                        let clips = self.corpus.examples.iter().zip(&self.cameras);
+                        let own = clips.filter(|(_, camera)| trains(camera) == side);
+                        apart(own.map(|(example, _)| example.clone()).collect())
+                    });
+                    let tally =
+                        self.evaluate(self.settings(method), &corpus, Some(&test))?.single_view();
+                    plot.add(method, count, tally);
+                    if count + 1 == names.len() {
+                        let left_out = names[(first + count) % names.len()];
+                        println!(
+                            "{method}, on {left_out} from the others: {:.1}%",
+                            100.0 * tally.accuracy()
+                        );
+                    }
+                }
             }
         }
         Ok(plot)
@@ -224,7 +277,7 @@ impl Study {
     fn people(&self) -> Outcome<Plot> {
         let mut plot = Plot::new("people", "people in training");
         for method in MethodName::ALL {
-            let trainer = Trainer::new(Settings::new(method));
+            let trainer = self.trainer(self.settings(method));
             for people in 1..self.corpus.subjects().len() {
                 let evaluation =
                     trainer.evaluate(&self.corpus, Protocol::FewSubjects(people), None)?;
