@@ -63,6 +63,9 @@ pub struct EventSettings {
     pub threshold: f64,
     /// The same for [`Label::Unknown`], which every change from one class to the next resembles.
     pub unknown_threshold: f64,
+    /// If given, the threshold for a class whose sum is still rising when the updates
+    /// [finish](EventDetector::finish), and so cannot reach the usual one.
+    pub final_threshold: Option<f64>,
     /// The time without support that ends a segment.
     pub timeout: f64,
     /// How long something has gone on by the time it first has support.
@@ -77,6 +80,7 @@ impl EventSettings {
             drift: 0.15,
             threshold: 0.25 * seconds,
             unknown_threshold: 1.1 * seconds,
+            final_threshold: None,
             timeout: (1.5 * seconds).max(1.0),
             latency: 0.7 * seconds,
         }
@@ -97,10 +101,13 @@ struct OpenSegment {
 }
 
 /// The CUSUM of a label that might be next.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 struct Candidate {
     evidence: f64,
     start: f64,
+    is_rising: bool,
+    /// At the latest update.
+    confidence: f32,
 }
 
 /// Turns one person's noisy class probabilities into segments that do not overlap.
@@ -135,7 +142,14 @@ pub struct EventDetector {
 impl EventDetector {
     /// A detector of this many classes, for someone who came into view at the time `start`.
     pub fn new(classes: usize, settings: EventSettings, start: f64) -> Result<Self, Error> {
-        let EventSettings { drift, threshold, unknown_threshold, timeout, latency } = settings;
+        let EventSettings {
+            drift,
+            threshold,
+            unknown_threshold,
+            final_threshold,
+            timeout,
+            latency,
+        } = settings;
         if !(0.0..1.0).contains(&drift) {
             return Err(Error::Setting {
                 name: "drift",
@@ -143,9 +157,10 @@ impl EventDetector {
                 value: drift,
             });
         }
-        let names = ["threshold", "unknown_threshold", "timeout", "latency"];
-        for (name, value) in names.into_iter().zip([threshold, unknown_threshold, timeout, latency])
-        {
+        let names = ["threshold", "unknown_threshold", "final_threshold", "timeout", "latency"];
+        let times =
+            [threshold, unknown_threshold, final_threshold.unwrap_or(0.0), timeout, latency];
+        for (name, value) in names.into_iter().zip(times) {
             if !(0.0..f64::INFINITY).contains(&value) {
                 let (expected, value) = ("finite and at least 0", value as f32);
                 return Err(Error::Setting { name, expected, value });
@@ -189,37 +204,63 @@ impl EventDetector {
 
         let current = self.current().map(|segment| segment.label);
         for Support { label, .. } in support.iter().filter(|other| Some(other.label) != current) {
-            self.candidates
-                .entry(*label)
-                .or_insert(Candidate { evidence: 0.0, start: now - latency });
+            self.candidates.entry(*label).or_insert(Candidate {
+                evidence: 0.0,
+                start: now - latency,
+                is_rising: false,
+                confidence: 0.0,
+            });
         }
         // A candidate must also beat the current class, or two near equals would take turns.
         let to_beat = current.filter(|&label| label != Label::Unknown).map_or(0.0, share);
         let drift = drift + (1.0 - drift) / self.thresholds.len().max(2) as f32;
-        self.candidates.retain(|&label, Candidate { evidence, .. }| {
-            *evidence += step * f64::from((share(label) - drift.max(to_beat)) / (1.0 - drift));
+        self.candidates.retain(|&label, Candidate { evidence, is_rising, confidence, .. }| {
+            let gain = (share(label) - drift.max(to_beat)) / (1.0 - drift);
+            *evidence += step * f64::from(gain);
+            (*is_rising, *confidence) = (gain > 0.0, of(label).map_or(0.0, |own| own.confidence));
             *evidence > 0.0
         });
         let needed = |label| match label {
             Label::Class(class) => self.thresholds.get(class).copied().unwrap_or(threshold),
             Label::Unknown => unknown_threshold,
         };
-        let proven = self.candidates.iter().filter(|&(&label, c)| c.evidence >= needed(label));
-        let Some((&label, &Candidate { start, .. })) =
-            proven.max_by(|a, b| a.1.evidence.total_cmp(&b.1.evidence))
-        else {
-            return self.expire(now).into_iter().collect();
-        };
+        match self.strongest(|label, candidate| candidate.evidence >= needed(label)) {
+            Some(proven) => self.begin(proven, step),
+            None => self.expire(now).into_iter().collect(),
+        }
+    }
 
+    /// Says that there will be no more updates. Gives the segment that ends, and before it any that
+    /// reaches the [final threshold](EventSettings::final_threshold).
+    pub fn finish(&mut self) -> Vec<Segment> {
+        let needed = self.settings.final_threshold.unwrap_or(f64::INFINITY);
+        let cut_short = self.strongest(|label, candidate| {
+            label != Label::Unknown && candidate.is_rising && candidate.evidence >= needed
+        });
+        let changes = cut_short.map(|candidate| self.begin(candidate, 0.0));
+        changes.into_iter().flatten().chain(self.close()).collect()
+    }
+
+    fn strongest(&self, counts: impl Fn(Label, &Candidate) -> bool) -> Option<(Label, Candidate)> {
+        let counted = self.candidates.iter().filter(|&(&label, own)| counts(label, own));
+        let strongest = counted.max_by(|a, b| a.1.evidence.total_cmp(&b.1.evidence));
+        strongest.map(|(&label, &candidate)| (label, candidate))
+    }
+
+    /// Starts a segment, and ends the current one no sooner than `step` after its start.
+    fn begin(
+        &mut self,
+        (label, Candidate { start, confidence, .. }): (Label, Candidate),
+        step: f64,
+    ) -> Vec<Segment> {
         self.candidates.clear();
         if let Some(open) = &mut self.open {
             open.last_support = open.last_support.min(start.max(open.segment.start + step));
         }
         let ended = self.close();
-        let confidence = of(label).map_or(0.0, |support| support.confidence);
         let segment =
             Segment { label, start: start.max(self.earliest_start), end: None, confidence };
-        self.open = Some(OpenSegment { segment, last_support: now, updates: 1.0 });
+        self.open = Some(OpenSegment { segment, last_support: self.last_update, updates: 1.0 });
         ended.into_iter().chain([segment]).collect()
     }
 
@@ -299,6 +340,22 @@ mod tests {
     fn a_long_gap_ends_an_action_when_it_was_last_seen() {
         let segments = segments("aaaaa               aaaaa");
         assert_eq!((segments.len(), segments[0].end), (2, Some(0.5)));
+    }
+
+    #[test]
+    fn a_class_that_is_cut_short_needs_less_evidence_and_one_that_has_faded_does_not() {
+        let finished = |final_threshold, shares: &[f32]| {
+            let settings = EventSettings { threshold: 1.0, final_threshold, ..Default::default() };
+            let mut detector = EventDetector::new(2, settings, 0.0).unwrap();
+            for (step, &share) in (1..).zip(shares) {
+                let support = [Support { label: B, share, confidence: share }];
+                assert_eq!(detector.update(f64::from(step) / 10.0, &support), []);
+            }
+            Vec::from_iter(detector.finish().iter().map(|segment| (segment.label, segment.end)))
+        };
+        assert_eq!(finished(Some(0.2), &[1.0; 4]), [(B, None), (B, Some(0.4))]);
+        assert_eq!(finished(Some(0.2), &[1.0, 1.0, 1.0, 1.0, 0.5]), []);
+        assert_eq!([finished(Some(0.2), &[1.0]), finished(None, &[1.0; 4])], [[], []]);
     }
 
     #[test]

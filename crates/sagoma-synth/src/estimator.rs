@@ -22,6 +22,9 @@ const NOT_UPRIGHT: f32 = 2.2;
 /// How much larger the slow error of a hidden joint is.
 const HIDDEN: f32 = 3.5;
 
+/// Nobody is found once the shoulders and the hips are all this far out of view, from 0 to 1.
+const OUT_OF_VIEW: f32 = 0.6;
+
 /// The mean pose that an estimator falls back on: the left joints of someone upright, from the
 /// middle of the shoulders, in body heights.
 const MEAN_POSE: [(Joint, [f32; 2]); 6] = [
@@ -139,6 +142,10 @@ impl<'a> Estimator<'a> {
             self.fault = Some((Fault::Missed, r.log_uniform(0.2, 3.0)));
         }
         self.apply_fault(&mut points, height, seconds, difficulty)?;
+        let trunk = [Joint::LeftShoulder, Joint::LeftHip].map(|left| [left, left.opposite()]);
+        if trunk.as_flattened().iter().all(|&joint| self.hidden[joint as usize] > OUT_OF_VIEW) {
+            return None;
+        }
 
         let keypoint = |index: usize| Keypoint {
             position: Point { x: points[index].x, y: points[index].y },

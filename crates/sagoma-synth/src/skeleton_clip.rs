@@ -66,7 +66,9 @@ impl SkeletonClip {
                 ),
                 None => {
                     let margin = || height * (0.06 + r.normal(raggedness));
-                    has_foreground.then(|| Detection::new(0, bounds(truth, [top, bottom], margin)))
+                    has_foreground
+                        .then(|| Detection::new(0, bounds(truth, [top, bottom], margin)))
+                        .filter(|person| person.bounds.area() > 0)
                 }
             };
             Timed { time, value }

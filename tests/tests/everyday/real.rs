@@ -39,9 +39,11 @@ fn falls(clip: &ClipFile) -> [Vec<f64>; SENSITIVITIES.len()] {
     SENSITIVITIES.map(|sensitivity| {
         model.sensitivity = Sensitivity::default().with("fall", sensitivity);
         let mut scene = model.scene_watcher(1).unwrap();
-        let events = scores.iter().flat_map(|scores| scene.push(0, scores).unwrap());
-        let starts =
-            events.filter(|e| e.phase == Phase::Start && e.action.as_deref() == Some("fall"));
+        let mut events = Vec::from_iter(scores.iter().flat_map(|s| scene.push(0, s).unwrap()));
+        events.extend(scene.finish());
+        let starts = events
+            .iter()
+            .filter(|e| e.phase == Phase::Start && e.action.as_deref() == Some("fall"));
         starts.map(|event| event.start).collect()
     })
 }

@@ -143,6 +143,7 @@ mod long {
                         watcher.push(frame, time).map(|new| events.extend(new))
                     })
                     .unwrap();
+                events.extend(watcher.finish());
                 events.retain(|event| {
                     event.phase == Phase::Start && event.action.as_deref() == Some("fall")
                 });

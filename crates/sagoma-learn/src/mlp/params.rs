@@ -77,13 +77,38 @@ impl MlpParams {
 
         let mut random = Xoshiro256PlusPlus::seed_from_u64(self.seed);
         let layers = Vec::from_iter(sizes.windows(2).map(|n| first_layer(n[0], n[1], &mut random)));
-        let mut trainer = Trainer::new(InstructionSet::preferred(), self, &layers);
+        self.descend(&layers, samples, labels, &mut random)
+    }
+
+    /// Goes on training a network, as with a lower rate or more samples. `hidden` is not used.
+    pub fn refine(
+        &self,
+        network: &Mlp,
+        samples: ArrayView2<'_, f32>,
+        labels: &[usize],
+    ) -> Result<Mlp, Error> {
+        self.validate()?;
+        check::limit("classes", check::labelled(samples, labels)?, network.classes())?;
+        check::width(network.features(), samples.ncols())?;
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(self.seed);
+        self.descend(&network.parts().layers, samples, labels, &mut random)
+    }
+
+    fn descend(
+        &self,
+        layers: &[Layer],
+        samples: ArrayView2<'_, f32>,
+        labels: &[usize],
+        random: &mut Xoshiro256PlusPlus,
+    ) -> Result<Mlp, Error> {
+        let classes = layers[layers.len() - 1].biases.len();
+        let mut trainer = Trainer::new(InstructionSet::preferred(), self, layers);
         let mut order = Vec::from_iter(0..labels.len());
         let mut convergence = Convergence::default();
         // Inside the pool, sharing the products of a large batch wakes no thread.
         rayon::scope(|_| {
             for _ in 0..self.passes {
-                order.shuffle(&mut random);
+                order.shuffle(random);
                 let errors =
                     order.chunks(self.batch).map(|rows| trainer.step(samples, labels, rows));
                 let error = errors.map(f64::from).sum::<f64>() / (labels.len() * classes) as f64;

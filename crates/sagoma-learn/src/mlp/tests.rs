@@ -106,6 +106,17 @@ fn a_problem_beyond_the_network_is_reported_as_not_converged() {
 }
 
 #[test]
+fn refining_goes_on_from_where_training_stopped() {
+    let (samples, labels) = (ndarray::array![[1.0, 0.0], [0.0, 1.0]], [0, 1]);
+    let params = MlpParams { passes: 3, tolerance: 0.0, ..MlpParams::default() };
+    let begun = params.train(samples.view(), &labels).unwrap();
+    let refined = params.refine(&begun, samples.view(), &labels).unwrap();
+    assert!(refined.convergence().residual < begun.convergence().residual);
+    assert!(params.refine(&begun, samples.view(), &[0, 2]).is_err());
+    assert!(params.refine(&begun, ndarray::array![[1.0], [2.0]].view(), &labels).is_err());
+}
+
+#[test]
 fn divergence_is_an_error() {
     let (samples, labels) = clumps(20, 3, 2, 0);
     let params = MlpParams { rate: 10.0, weight_decay: 10.0, ..MlpParams::default() };

@@ -11,6 +11,7 @@ pub(super) fn fall(a: &mut Animator<'_>, r: &Random) {
     match r.below(10) {
         0 => out_of_bed(a, r),
         1 | 2 => off_a_seat(a, r),
+        3 | 4 => trip(a, r),
         _ => from_standing(a, r),
     }
     if r.chance(0.2) {
@@ -55,18 +56,41 @@ fn from_standing(a: &mut Animator<'_>, r: &Random) {
         middle.arms = [bracing, postures::any_arm(r)];
     }
     // Not everyone ends up flat.
-    if r.chance(0.3) {
+    if r.chance(0.45) {
         let propped = match direction {
             Direction::Forward => postures::on_all_fours(r),
             Direction::Backward => postures::seated_on_floor(r),
             Direction::Sideways if r.chance(0.5) => postures::seated_on_floor(r),
             Direction::Sideways => Pose { lean: -40.0, ..down },
         };
-        down = down.towards(&propped, r.uniform(0.3, 1.0));
+        down = down.towards(&propped, r.uniform(0.3, 1.4).min(1.0));
     }
     let carried = r.uniform(0.0, 0.6);
     let poses = [middle, down].map(|pose| Pose { carried, ..pose });
     descend(a, r, &poses, r.log_uniform(0.7, 2.0), [r.normal(0.06), momentum]);
+}
+
+/// A stumble forwards that the hands break.
+fn trip(a: &mut Animator<'_>, r: &Random) {
+    a.start(postures::standing(r));
+    locomotion::stroll(a, r, r.uniform(1.0, 2.5));
+    let reaching = limb(r.uniform(40.0, 110.0), r.uniform(5.0, 35.0), r.uniform(5.0, 50.0), 0.0);
+    let legs = [
+        postures::planted(r.uniform(30.0, 80.0), 6.0, r.uniform(35.0, 85.0)),
+        limb(r.uniform(-25.0, 20.0), 6.0, r.uniform(15.0, 70.0), 20.0),
+    ];
+    let stumbling = Pose { bend: r.uniform(25.0, 70.0), legs, arms: [reaching; 2], ..Pose::REST };
+    let mut down = postures::on_all_fours(r);
+    // One leg may trail, and the other be drawn up under the chest.
+    down.legs[0].swing += r.uniform(0.0, 45.0);
+    down.legs[0].flex += r.uniform(-10.0, 25.0);
+    let trailing = r.uniform(-0.4, 1.0);
+    down.legs[1].swing -= 55.0 * trailing;
+    down.legs[1].flex -= 60.0 * trailing;
+    let down = down.towards(&postures::lying(r, Direction::Forward), r.uniform(-0.8, 0.7).max(0.0));
+    let carried = r.uniform(0.0, 0.6);
+    let poses = [stumbling, down].map(|pose| Pose { carried, ..pose });
+    descend(a, r, &poses, r.log_uniform(0.7, 1.8), [r.normal(0.06), r.uniform(0.15, 0.7)]);
 }
 
 fn off_a_seat(a: &mut Animator<'_>, r: &Random) {

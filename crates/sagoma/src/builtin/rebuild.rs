@@ -43,31 +43,31 @@ pub struct EverydayRecipe {
 
 impl Default for EverydayRecipe {
     fn default() -> Self {
-        Self { rounds: 1100, networks: 2, passes: 7, seed: 0 }
+        Self { rounds: 2500, networks: 4, passes: 7, seed: 0 }
     }
 }
 
 impl EverydayRecipe {
-    /// Renders the skeletons and trains on them. The default takes about two minutes and 1.5 GB.
+    /// Renders the skeletons and trains on them. The default takes two minutes and 4 GB.
     pub fn train(&self) -> Result<Model, Error> {
         let (first, rounds) = (u64::from(self.seed) << 33, u64::from(self.rounds));
         let (samples, labels) = rendered_windows(first..first + rounds);
         let scaler = ScalerParams::default().train(samples.view())?;
         let samples = scaler.standardise(samples.view())?;
         let train = |network: usize| {
-            let (hidden, seed) = (vec![128, 64], first + network as u64);
-            let (passes, usual) = (self.passes, MlpParams::default());
-            MlpParams {
-                hidden,
+            let params = |pass: usize| MlpParams {
+                hidden: vec![128, 64],
                 batch: 64,
-                rate: 0.004,
+                // The rate falls evenly towards 0.
+                rate: 0.02 * (self.passes - pass) as f32 / self.passes as f32,
                 weight_decay: 1e-3,
-                passes,
-                tolerance: 0.0,
-                seed,
-                ..usual
-            }
-            .train(samples.view(), &labels)
+                passes: 1,
+                seed: first + (network * self.passes + pass) as u64,
+                ..MlpParams::default()
+            };
+            let begun = params(0).train(samples.view(), &labels)?;
+            (1..self.passes)
+                .try_fold(begun, |mlp, pass| params(pass).refine(&mlp, samples.view(), &labels))
         };
         let networks: Vec<_> =
             (0..self.networks).into_par_iter().map(train).collect::<Result<_, _>>()?;

@@ -19,9 +19,10 @@ const HOP: f64 = 0.2;
 const WARM_UP: f32 = 8.0;
 /// The networks answer about a second after an action's onset, however long the window is.
 const EVENTS: EventSettings = EventSettings {
-    drift: 0.4,
-    threshold: 0.3,
+    drift: 0.3,
+    threshold: 0.6,
     unknown_threshold: 2.0,
+    final_threshold: Some(0.3),
     timeout: 1.5,
     latency: 1.0,
 };

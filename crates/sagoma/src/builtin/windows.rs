@@ -8,7 +8,9 @@ const HOP: f64 = 0.11;
 /// The windows of a clip that show its own activity, and those that show another.
 const PICKS: [usize; 2] = [4, 2];
 /// The further windows of a clip that look most like a fall and are not one.
-const HARD_PICKS: usize = 2;
+const HARD_PICKS: usize = 4;
+/// The windows of an exercise's first repetition, which has no rhythm yet. One more is of those.
+const FIRST_WINDOWS: usize = 12;
 /// The lengths that windows take in turn, in seconds. The short ones stand for someone who has
 /// just come into view.
 const LENGTHS: [f64; 7] = [4.0, 1.6, 4.0, 2.6, 4.0, 4.0, 0.9];
@@ -17,7 +19,7 @@ const LENGTHS: [f64; 7] = [4.0, 1.6, 4.0, 2.6, 4.0, 4.0, 0.9];
 pub(super) fn clips_in_round(activity: Activity) -> u64 {
     match activity {
         Activity::Idle => 4,
-        Activity::Fall => 3,
+        Activity::Fall => 4,
         Activity::LieDown => 2,
         _ => 1,
     }
@@ -44,7 +46,7 @@ pub(super) fn of_clip(activity: Activity, seed: u64) -> Vec<(Vec<f32>, Activity)
     let (motion, clip) = rendered(activity, seed);
     let frames = features(&clip);
 
-    let mut candidates = [Vec::new(), Vec::new()];
+    let (mut candidates, mut negatives) = ([Vec::new(), Vec::new()], Vec::new());
     for step in 3..(motion.duration() / HOP) as usize {
         let length = LENGTHS[(step + (seed % 7) as usize) % LENGTHS.len()];
         let before = |seconds: f64| frames.partition_point(|frame| frame.time.seconds() <= seconds);
@@ -54,27 +56,35 @@ pub(super) fn of_clip(activity: Activity, seed: u64) -> Vec<(Vec<f32>, Activity)
         let mut seen = posed.map(|frame| frame.time.seconds());
         let Some((first, last)) = seen.next().zip(seen.next_back()) else { continue };
         let has_box = clip.frames[to - 1].value.is_some();
-        if let Some(label) = label(motion.intervals(), first, end)
-            && (end - last < 0.2 || evident(motion.intervals(), label, last, has_box))
-        {
-            let drop = drop(&clip.frames[before(last - 1.2)..to]);
-            candidates[usize::from(label != activity)].push((&frames[from..to], label, drop));
+        let (label, is_clear) = label(motion.intervals(), first, end);
+        if end - last >= 0.2 && !evident(motion.intervals(), label, last, has_box) {
+            continue;
+        }
+        if is_clear {
+            candidates[usize::from(label != activity)].push((&frames[from..to], label));
+        }
+        if label != Activity::Fall {
+            negatives
+                .push(((&frames[from..to], label), drop(&clip.frames[before(last - 1.2)..to])));
         }
     }
-    // The hardest negatives of a fall are where the shoulders have just dropped, or seem to have.
-    let mut others = Vec::from_iter(candidates.iter().flatten().filter(|c| c.1 != Activity::Fall));
-    others.sort_by(|a, b| b.2.total_cmp(&a.2));
-    let mut picked = Vec::from_iter(others.into_iter().step_by(3).take(HARD_PICKS));
+    // The hardest negatives of a fall are where the shoulders have just dropped, or seem to have,
+    // even if it is not yet clear what they are.
+    negatives.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut picked =
+        Vec::from_iter(negatives.iter().step_by(3).take(HARD_PICKS).map(|hard| hard.0));
+    picked
+        .extend(candidates[0].get(seed as usize % FIRST_WINDOWS).filter(|_| activity.is_cyclic()));
     for (candidates, picks) in candidates.iter().zip(PICKS) {
         let picks = picks.min(candidates.len());
         for pick in 0..picks {
             let place = (pick * 16 + (seed % 16) as usize) * candidates.len() / (picks * 16);
-            picked.push(&candidates[place]);
+            picked.push(candidates[place]);
         }
     }
     picked
         .iter()
-        .filter_map(|&&(window, label, _)| Some((Kinematics.describe(window)?, label)))
+        .filter_map(|&(window, label)| Some((Kinematics.describe(window)?, label)))
         .collect()
 }
 
@@ -96,11 +106,11 @@ fn evident(intervals: &[Interval], activity: Activity, last_seen: f64, has_box: 
     activity == Activity::Idle || intervals.iter().any(|i| i.activity == activity && under_way(i))
 }
 
-/// What a window teaches. An activity is named once enough of it has been seen, and until a
-/// little after it ends. Windows at either edge teach nothing.
-fn label(intervals: &[Interval], from: f64, to: f64) -> Option<Activity> {
+/// The activity at a window's end, and whether that is clear: it is once enough of the activity has
+/// been seen, and until a little after it ends.
+fn label(intervals: &[Interval], from: f64, to: f64) -> (Activity, bool) {
     let Some(interval) = intervals.iter().rfind(|interval| interval.start + 0.15 < to) else {
-        return Some(Activity::Idle);
+        return (Activity::Idle, true);
     };
     let (seen, after) = (to.min(interval.end) - from.max(interval.start), to - interval.end);
     let length = interval.end - interval.start;
@@ -111,8 +121,8 @@ fn label(intervals: &[Interval], from: f64, to: f64) -> Option<Activity> {
         _ => ((0.5 * length).min(1.0), 0.6),
     };
     if after > lingers + 0.5 || seen <= 0.0 {
-        Some(Activity::Idle)
+        (Activity::Idle, true)
     } else {
-        (seen >= needed && after <= lingers).then_some(interval.activity)
+        (interval.activity, seen >= needed && after <= lingers)
     }
 }

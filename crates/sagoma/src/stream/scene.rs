@@ -144,7 +144,7 @@ impl SceneWatcher {
         self.matcher.retain(|key| self.views.contains_key(&key));
         self.series.iter_mut().for_each(|s| s.members.retain(|key| self.views.contains_key(key)));
         let left = self.series.extract_if(.., |series| series.members.is_empty());
-        left.filter_map(|mut series| series.close(&self.model)).collect()
+        left.flat_map(|series| series.finish(&self.model)).collect()
     }
 
     /// Matches the tracks afresh. Each series, oldest first, goes on with the group that has most of

@@ -89,6 +89,16 @@ impl Series {
         }
         let support = self.support(model, &windows);
         let segments = self.detector.update(now, &support);
+        Ok(self.events(model, segments))
+    }
+
+    /// The last events of someone who is gone.
+    pub(super) fn finish(mut self, model: &Model) -> Vec<Event> {
+        let segments = self.detector.finish();
+        self.events(model, segments)
+    }
+
+    fn events(&mut self, model: &Model, segments: Vec<Segment>) -> Vec<Event> {
         let event = |segment: Segment| {
             if segment.end.is_none() {
                 self.repetitions.restart(segment.start);
@@ -100,7 +110,7 @@ impl Series {
             }
             self.event(model, segment)
         };
-        Ok(segments.into_iter().filter_map(event).collect())
+        segments.into_iter().filter_map(event).collect()
     }
 
     /// Ends an action that has gone unseen for too long.
