@@ -192,3 +192,28 @@ fn train_adds_to_a_model() {
     assert_eq!(report["labels"], json!(["Fall", "bend", "walk", "wave"]));
     assert_eq!(folder.json("predict model @/clips/bend/p0_bend.gif")[0]["action"], "bend");
 }
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs ffmpeg"]
+fn training_on_short_files_starts_one_decoder() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = Folder::new();
+    let mut make = Command::new("ffmpeg");
+    make.args("-v error -f lavfi -i testsrc=64x48:d=3".split(' '));
+    for (index, action) in ["one", "other"].repeat(3).into_iter().enumerate() {
+        std::fs::create_dir_all(folder.path("clips").join(action)).unwrap();
+        make.args(["-pix_fmt", "yuv420p", "-t", &format!("1.{index}")]);
+        make.arg(folder.path(&format!("clips/{action}/{index}.mp4")));
+    }
+    succeed(make);
+    let script = "#!/bin/sh\ncase \"$*\" in *rawvideo*) echo >>starts;; esac\nPATH=${PATH#*:} exec ffmpeg \"$@\"";
+    std::fs::write(folder.path("ffmpeg"), script).unwrap();
+    std::fs::set_permissions(folder.path("ffmpeg"), PermissionsExt::from_mode(0o700)).unwrap();
+
+    let mut train = folder.sagoma("train clips --input crops --threads 1 -o model");
+    train.env("PATH", format!("{}:{}", folder.path("").display(), std::env::var("PATH").unwrap()));
+    succeed(train);
+    assert_eq!(std::fs::read(folder.path("starts")).unwrap(), b"\n");
+}

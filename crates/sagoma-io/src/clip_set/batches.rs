@@ -1,148 +1,86 @@
-//! Decoding short clips ahead of their readers, several to a process.
+//! Sharing out short clips among batches, each of which is one ffmpeg.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use crate::decode::{Buffered, Decoder, Member, decode_batch};
+use crate::decode::{Batch, Decoder, Member};
 use crate::{ReadSettings, lock};
 
-/// The frames of one batch: some sixty crops of a person. A clip of over half as much takes
-/// longer to decode than ffmpeg does to start.
-const BATCH_BYTES: usize = 32 << 20;
-/// The frames of all the batches that wait, or are being decoded.
-const WAITING_BYTES: usize = 8 * BATCH_BYTES;
+/// A clip is held whole until it is known to be sound. A larger one also takes much longer to
+/// decode than ffmpeg does to start.
+const CLIP_BYTES: usize = 96 << 20;
 /// The most clips that are looked at for one batch.
 const LONGEST_BATCH: usize = 128;
-/// Threads ask for neighbouring clips slightly out of order.
-const NEIGHBOURS: usize = 4;
+/// Decoding more unwanted clips than this may take longer than starting again.
+const MOST_SKIPPED: usize = 2;
+/// Clips of different encodings need different batches. This many stay open for each reader.
+const BATCHES_PER_READER: usize = 4;
 
-pub(super) struct Batches {
-    state: Mutex<State>,
-    changed: Condvar,
+/// The open batches, the latest used last.
+#[derive(Default)]
+pub(super) struct Batches(Mutex<Vec<Open>>);
+
+struct Open {
+    batch: Arc<Mutex<Batch>>,
+    /// The clips that have not been asked for, each with its place in the batch.
+    waiting: VecDeque<(usize, usize)>,
 }
 
-struct State {
-    slots: Vec<Slot>,
-    /// The memory of the slots that are being decoded or are ready.
-    bytes: usize,
-    /// The clip last asked for, and how many before it were asked for in sequence. Whoever reads
-    /// only a few clips here and there gets no batches.
-    latest: usize,
-    streak: usize,
-}
-
-enum Slot {
-    Unread,
-    Decoding,
-    Ready(Buffered, usize),
-    /// It needs an ffmpeg of its own.
-    Alone,
+impl Open {
+    fn position(&self, clip: usize) -> Option<usize> {
+        self.waiting.binary_search_by_key(&clip, |&(_, own)| own).ok()
+    }
 }
 
 impl Batches {
-    pub(super) fn new(clips: usize) -> Self {
-        let slots = std::iter::repeat_with(|| Slot::Unread).take(clips).collect();
-        let state = Mutex::new(State { slots, bytes: 0, latest: 0, streak: 0 });
-        Self { state, changed: Condvar::new() }
-    }
-
     /// The frames of a clip, unless it is better read alone.
     pub(super) fn open(
         &self,
         clips: &[(PathBuf, ReadSettings)],
         index: usize,
+        readers: usize,
     ) -> Option<Box<dyn Decoder>> {
-        let mut state = lock(&self.state);
-        let in_sequence = index.abs_diff(state.latest) <= NEIGHBOURS.max(state.streak / 2).min(64);
-        (state.latest, state.streak) = (index, if in_sequence { state.streak + 1 } else { 0 });
-        loop {
-            let first = match std::mem::replace(&mut state.slots[index], Slot::Unread) {
-                Slot::Ready(frames, bytes) => {
-                    state.bytes -= bytes;
-                    return Some(Box::new(frames));
-                }
-                Slot::Alone => {
-                    state.slots[index] = Slot::Alone;
-                    return None;
-                }
-                Slot::Unread => Some(index),
-                // Rather than wait for another thread, decode what will be wanted next.
-                Slot::Decoding => {
-                    state.slots[index] = Slot::Decoding;
-                    let unread = |&next: &usize| matches!(state.slots[next], Slot::Unread);
-                    (index..clips.len()).find(unread).filter(|_| state.bytes < WAITING_BYTES)
-                }
-            };
-            let batch = first.map(|first| state.claim(clips, first)).unwrap_or_default();
-            if !batch.is_empty() {
-                drop(state);
-                self.decode(&clips[batch[0].0].1, batch);
-                state = lock(&self.state);
-            } else if first == Some(index) {
-                return None;
-            } else {
-                state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
-            }
+        let mut all = lock(&self.0);
+        let found = all.extract_if(.., |open| open.position(index).is_some()).next();
+        let near = found.filter(|open| open.position(index) <= Some(MOST_SKIPPED));
+        let mut open = near.or_else(|| plan(clips, index, readers, &all))?;
+        let (place, _) = open.waiting.drain(..=open.position(index)?).next_back()?;
+        let batch = Arc::clone(&open.batch);
+        all.extend((!open.waiting.is_empty()).then_some(open));
+        if all.len() > BATCHES_PER_READER * readers {
+            all.remove(0);
         }
-    }
-
-    fn decode(&self, settings: &ReadSettings, batch: Vec<(usize, Member)>) {
-        let (indices, members): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
-        let mut delivered = 0;
-        decode_batch(&members, settings, |place, frames| {
-            lock(&self.state).slots[indices[place]] = Slot::Ready(frames, members[place].bytes());
-            self.changed.notify_all();
-            delivered += 1;
-        });
-        let mut state = lock(&self.state);
-        for (&index, member) in indices.iter().zip(&members).skip(delivered) {
-            state.slots[index] = Slot::Alone;
-            state.bytes -= member.bytes();
-        }
-        self.changed.notify_all();
+        drop(all);
+        Some(Box::new(lock(&batch).read(place)?))
     }
 }
 
-impl State {
-    /// Takes `first` and the like clips after it for a batch, or none if there are not two.
-    fn claim(&mut self, clips: &[(PathBuf, ReadSettings)], first: usize) -> Vec<(usize, Member)> {
-        let short =
-            |index: usize| Member::of(&clips[index].0).filter(|m| m.bytes() <= BATCH_BYTES / 2);
-        let Some(leader) = short(first) else { return Vec::new() };
-        let (mut bytes, mut batch) = (leader.bytes(), vec![(first, leader)]);
-        let reach = (4 * self.streak).min(LONGEST_BATCH);
-        for index in (first..clips.len()).take(reach).skip(1) {
-            let eligible = matches!(self.slots[index], Slot::Unread)
-                && clips[index].0 != clips[index - 1].0
-                && clips[index].1.whole() == clips[first].1.whole();
-            let member = eligible.then(|| short(index)).flatten();
-            let Some(member) = member.filter(|member| member.matches(&batch[0].1)) else {
-                continue;
-            };
-            if bytes + member.bytes() > BATCH_BYTES {
-                break;
-            }
-            bytes += member.bytes();
-            batch.push((index, member));
-        }
-        if batch.len() == 1 {
-            return Vec::new();
-        }
-        if self.bytes >= WAITING_BYTES {
-            self.forget();
-        }
-        self.bytes += bytes;
-        batch.iter().for_each(|(index, _)| self.slots[*index] = Slot::Decoding);
-        batch
-    }
-
-    /// Frees the clips that were decoded for nobody.
-    fn forget(&mut self) {
-        for slot in &mut self.slots {
-            if let Slot::Ready(_, bytes) = slot {
-                self.bytes -= *bytes;
-                *slot = Slot::Unread;
-            }
+/// A batch of `first` and the like clips after it, if there are any. It takes one clip in
+/// `readers`, so that they seldom wait for each other.
+fn plan(
+    clips: &[(PathBuf, ReadSettings)],
+    first: usize,
+    readers: usize,
+    others: &[Open],
+) -> Option<Open> {
+    let short = |index: usize| Member::of(&clips[index].0).filter(|m| m.bytes() <= CLIP_BYTES);
+    let (mut indices, mut members) = (vec![first], vec![short(first)?]);
+    for index in (first..clips.len()).step_by(readers).take(LONGEST_BATCH).skip(1) {
+        let is_alone_in_file =
+            |other: usize| clips.get(other).is_none_or(|o| o.0 != clips[index].0);
+        if is_alone_in_file(index - 1)
+            && is_alone_in_file(index + 1)
+            && clips[index].1.whole() == clips[first].1.whole()
+            && others.iter().all(|open| open.position(index).is_none())
+            && let Some(member) = short(index).filter(|member| member.matches(&members[0]))
+        {
+            indices.push(index);
+            members.push(member);
         }
     }
+    (members.len() > 1).then(|| Open {
+        batch: Arc::new(Mutex::new(Batch::new(members, clips[first].1.clone()))),
+        waiting: indices.into_iter().enumerate().collect(),
+    })
 }

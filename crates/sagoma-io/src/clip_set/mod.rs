@@ -16,7 +16,7 @@ use crate::{Clip, Error, ReadSettings};
 ///
 /// Each gives the frames that [`Clip::open`] would. When they are opened in order of
 /// [`rank`](Self::rank), short MP4 files share one ffmpeg, and the parts of a long file come from
-/// one pass through it. At most about 500 MB of frames wait in memory.
+/// one pass through it. At most about 250 MB of frames wait in memory, and 100 MB for each reader.
 ///
 /// ```no_run
 /// use sagoma_io::{ClipSet, ReadSettings};
@@ -48,10 +48,11 @@ impl ClipSet {
         let mut ranks = vec![0; listed.len()];
         listed.iter().enumerate().for_each(|(rank, ((.., index), _))| ranks[*index] = rank);
         let clips = Vec::from_iter(listed.into_iter().map(|(_, clip)| clip));
-        Self { batches: Batches::new(clips.len()), passes: Passes::default(), clips, ranks }
+        Self { batches: Batches::default(), passes: Passes::default(), clips, ranks }
     }
 
-    /// Lets the one decoder of a long file use so many threads, as it serves that many readers.
+    /// Says how many threads read at once. So many batches of short files are decoded side by side,
+    /// and the one decoder of a long file gets so many threads.
     #[must_use]
     pub fn with_readers(mut self, readers: usize) -> Self {
         self.passes.readers = readers;
@@ -76,7 +77,7 @@ impl ClipSet {
         let decoder = if same_file(rank.wrapping_sub(1)) || same_file(rank + 1) {
             self.passes.open(path, settings)
         } else {
-            self.batches.open(&self.clips, rank)
+            self.batches.open(&self.clips, rank, self.passes.readers.max(1))
         };
         match decoder {
             Some(decoder) => Clip::from_decoder(path, decoder, settings),

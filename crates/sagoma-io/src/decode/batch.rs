@@ -87,41 +87,70 @@ impl Decoder for Buffered {
     }
 }
 
-/// Gives `deliver` each member's place and frames, in order, up to the first that is in doubt.
-pub(crate) fn decode(
-    members: &[Member],
-    settings: &ReadSettings,
-    mut deliver: impl FnMut(usize, Buffered),
-) -> Option<()> {
-    let entries = Vec::from_iter(members.iter().map(|m| (&m.url, format!("duration {SLOT}"))));
-    let input = Input::script(&entries, "file", Timing::RECORDED, Dialect::installed());
-    let mut frames = Frames::spawn("a batch of clips".as_ref(), input, settings).ok()?;
-    let mut next = || {
-        let mut pixels = FrameBuf::default();
-        let Some(record) = frames.read(&mut pixels).ok()? else { return Some(None) };
-        // The levels of deep frames depend on the frames before them.
-        let sound = frames.log.first_error.is_none() && !record.pixel_format.ends_with("le");
-        let nanos = frames.log.nanos(record.ticks?, 0.0).filter(|_| sound)?;
-        let place = usize::try_from(nanos.div_euclid(i64::from(SLOT) * 1_000_000_000)).ok()?;
-        let nanos = frames.log.nanos(record.ticks?, place as f64 * f64::from(SLOT))?;
-        let (time, geometry) = (Timestamp::from_nanos(nanos), record.geometry);
-        Some(Some((place, Decoded { pixels, time, geometry })))
-    };
-    let mut ahead = next()?;
-    for (place, Member { track, .. }) in members.iter().enumerate() {
-        let mut clip = Vec::new();
+/// Members that are decoded as they are asked for, in order.
+pub(crate) struct Batch {
+    members: Vec<Member>,
+    settings: ReadSettings,
+    /// Started at the first read, and stopped at the first doubt.
+    frames: Option<Frames>,
+    /// The place of the next member to be decoded.
+    next: usize,
+    /// A frame that has been read already, with its member's place.
+    ahead: Option<(usize, Decoded)>,
+}
+
+impl Batch {
+    pub(crate) fn new(members: Vec<Member>, settings: ReadSettings) -> Self {
+        Self { members, settings, frames: None, next: 0, ahead: None }
+    }
+
+    /// A member's frames. `None` if it has been passed, or it or an earlier one is in doubt.
+    pub(crate) fn read(&mut self, place: usize) -> Option<Buffered> {
+        while self.next <= place {
+            let clip = self.decode_next();
+            self.next += 1;
+            if clip.is_none() {
+                (self.frames, self.next) = (None, usize::MAX);
+            } else if self.next > place {
+                return clip;
+            }
+        }
+        None
+    }
+
+    fn decode_next(&mut self) -> Option<Buffered> {
+        if self.frames.is_none() {
+            let entry = |member: &Member| (member.url.clone(), format!("duration {SLOT}"));
+            let entries = Vec::from_iter(self.members.iter().map(entry));
+            let input = Input::script(&entries, "file", Timing::RECORDED, Dialect::installed());
+            let frames = Frames::spawn("a batch of clips".as_ref(), input, &self.settings).ok()?;
+            self.ahead = next_frame(self.frames.insert(frames))?;
+        }
+        let (track, mut clip) = (&self.members[self.next].track, Vec::new());
         while clip.len() <= track.frames
-            && let Some((_, frame)) = ahead.take_if(|(slot, _)| *slot == place)
+            && let Some((_, frame)) = self.ahead.take_if(|(place, _)| *place == self.next)
         {
             clip.push(frame);
-            ahead = next()?;
+            self.ahead = next_frame(self.frames.as_mut()?)?;
         }
         let rising = clip.is_sorted_by(|a, b| b.time.nanos() - a.time.nanos() >= CLOSEST);
-        if clip.len() != track.frames || !rising {
-            return None;
-        }
-        let (frames, geometry) = (clip.into_iter(), Geometry::default());
-        deliver(place, Buffered { frames, geometry, seconds: track.seconds });
+        (clip.len() == track.frames && rising).then(|| Buffered {
+            frames: clip.into_iter(),
+            geometry: Geometry::default(),
+            seconds: track.seconds,
+        })
     }
-    Some(())
+}
+
+/// The next frame with its member's place, or `Some(None)` at the end. `None` is a doubt.
+fn next_frame(frames: &mut Frames) -> Option<Option<(usize, Decoded)>> {
+    let mut pixels = FrameBuf::default();
+    let Some(record) = frames.read(&mut pixels).ok()? else { return Some(None) };
+    // The levels of deep frames depend on the frames before them.
+    let sound = frames.log.first_error.is_none() && !record.pixel_format.ends_with("le");
+    let nanos = frames.log.nanos(record.ticks?, 0.0).filter(|_| sound)?;
+    let place = usize::try_from(nanos.div_euclid(i64::from(SLOT) * 1_000_000_000)).ok()?;
+    let nanos = frames.log.nanos(record.ticks?, place as f64 * f64::from(SLOT))?;
+    let (time, geometry) = (Timestamp::from_nanos(nanos), record.geometry);
+    Some(Some((place, Decoded { pixels, time, geometry })))
 }

@@ -30,7 +30,7 @@ mod y4m;
 use std::fs::File;
 use std::path::Path;
 
-pub(crate) use self::batch::{Buffered, Member, decode as decode_batch};
+pub(crate) use self::batch::{Batch, Member};
 pub(crate) use self::decoder::{Decoded, Decoder};
 use self::file::Selection;
 pub(crate) use self::format::{Format, read_head};

@@ -34,7 +34,7 @@ fn by_rank(set: &ClipSet, count: usize) -> Vec<usize> {
 
 #[test]
 #[ignore = "needs ffmpeg"]
-fn short_clips_share_a_process_and_stay_the_same() {
+fn short_clips_stay_the_same_in_batches_in_any_order() {
     let folder = tempdir().unwrap();
     let output = |index: usize| {
         let oddity = match index {
@@ -73,11 +73,11 @@ fn short_clips_share_a_process_and_stay_the_same() {
         }
     });
 
-    // Once the first has been read, its neighbours need their files no more.
-    let set = ClipSet::new(clips);
-    for (index, expected) in expected.iter().enumerate().take(4) {
-        assert!(play(set.open(index)) == *expected, "clip {index}");
-        fs::remove_file(path(index + 1)).unwrap();
+    for readers in [1, 2] {
+        let set = ClipSet::new(clips.clone()).with_readers(readers);
+        for index in [0, 1, 3, 2, 10, 11, 12, 13, 0, 1] {
+            assert!(play(set.open(index)) == expected[index], "clip {index} of {readers} readers");
+        }
     }
 }
 
