@@ -164,6 +164,17 @@ fn a_subject_with_one_action_is_tested_but_does_not_train_alone() {
 }
 
 #[test]
+fn a_fold_with_one_action_is_refused_before_any_clip_is_read() {
+    let example =
+        |(action, subject)| Example::new(sagoma::ClipFile::new("absent"), action).by(subject);
+    let corpus: Corpus =
+        [("walk", "a"), ("wave", "a"), ("wave", "b")].map(example).into_iter().collect();
+    let error =
+        Trainer::default().evaluate(&corpus, Protocol::LeaveOneSubjectOut, None).unwrap_err();
+    assert!(error.to_string().contains("second subject"), "{error}");
+}
+
+#[test]
 fn without_subjects_folds_are_stratified() {
     let unnamed = |example: &Example| Example { subject: None, ..example.clone() };
     let corpus: Corpus = MASKS.examples.iter().map(unnamed).collect();

@@ -78,6 +78,11 @@ impl Protocol {
                           add subjects, or leave out the subject column of the test set";
             return Err(Error::NoFolds { reason });
         }
+        if corpus.labels().len() > 1 && !folds.iter().all(teaches) {
+            let reason = "without the subject under test, only one action is left to learn; \
+                          each action needs a second subject";
+            return Err(Error::NoFolds { reason });
+        }
         Ok((if self == Self::Stratified { Self::default() } else { self }, folds))
     }
 }
