@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use ndarray::{Array3, Array4, ArrayView4};
+use ndarray::{Array3, Array4, ArrayView4, Axis};
 use rayon::prelude::*;
 use sagoma_core::{Frame, FrameBuf, Mask, PixelFormat, Size, Timed};
 use sagoma_io::{Clip, Dataset, ReadSettings};
@@ -31,6 +31,23 @@ pub fn footage(size: Size, count: usize) -> Result<Array4<u8>> {
     let output = output.context("cannot run ffmpeg")?;
     ensure!(output.status.success(), "ffmpeg: {}", String::from_utf8_lossy(&output.stderr));
     Ok(Array4::from_shape_vec((count, size.height, size.width, 3), output.stdout)?)
+}
+
+/// [`footage`] with rendered traffic: six lanes of textured boxes that cover a third of the frame.
+pub fn traffic(size: Size, count: usize) -> Result<Array4<u8>> {
+    const LANES: usize = 6;
+    let mut footage = footage(size, count)?;
+    let texture = footage.index_axis(Axis(0), 0).to_owned();
+    let (height, pitch) = (size.height / (LANES + 3), size.width / 4);
+    for ((index, y, x, channel), level) in footage.indexed_iter_mut() {
+        let Some(lane) = (y / height).checked_sub(3) else { continue };
+        let along = x + lane * pitch / 3 + index * (lane + 3) * size.width / 500;
+        if along % pitch < pitch / 2 {
+            let paint = (along / pitch * 5 + lane) * (37 + 46 * channel) % 128;
+            *level = texture[[y, along % pitch, channel]] / 2 + paint as u8;
+        }
+    }
+    Ok(footage)
 }
 
 /// Views of the frames of [`footage`].

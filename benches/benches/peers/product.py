@@ -14,8 +14,9 @@ def mog2(watch: Stopwatch, frames: Bytes) -> None:
             subtractor.apply(frame, mask)
 
 
-def decode(watch: Stopwatch, clip: str) -> None:
+def decode(watch: Stopwatch, clips: list[str]) -> None:
     cores = ["taskset", "-c", f"0-{watch.threads - 1}"]
     ffmpeg = ["ffmpeg", "-v", "error", "-nostdin", "-threads", str(watch.threads)]
     with watch:
-        subprocess.run([*cores, *ffmpeg, "-i", clip, "-f", "null", "-"], check=True)
+        for clip in clips:
+            subprocess.run([*cores, *ffmpeg, "-i", clip, "-f", "null", "-"], check=True)

@@ -6,9 +6,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use sagoma::io::Dataset;
 use sagoma::{Model, Size, Timestamp};
 use sagoma_benches::data;
 use sagoma_benches::peak_megabytes;
@@ -19,21 +20,77 @@ const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 
 pub(crate) fn run(bench: &mut Bench) -> Result<()> {
     watch_frames(bench)?;
+    watch_empty_scene(bench)?;
     watch_file(bench)?;
     watch_for_long(bench)?;
-    bench.job("`sagoma evaluate`, 93 mask clips", |job| {
-        let (Setup { program, .. }, clips) = (Setup::get()?, data::path("weizmann-masks")?);
-        job.run(|watch| {
-            let peak = watch.time(|| finish(pinned(program).arg("evaluate").arg(&clips)))?;
-            watch.note(format!("peak {peak:.0} MB"));
-            Ok(())
-        })
-    })?;
+    train(bench)?;
+    for (name, set, flags) in [
+        ("93 mask clips", "weizmann-masks", &[][..]),
+        ("1,650 crops in MP4", "ixmas", &["--input", "crops"]),
+    ] {
+        bench.job(&format!("`sagoma evaluate`, {name}"), |job| {
+            let (Setup { program, .. }, clips) = (Setup::get()?, data::path(set)?);
+            let evaluate =
+                || finish(pinned(program).args(["evaluate", "--no-cache"]).arg(&clips).args(flags));
+            job.without_avx2().run(|watch| {
+                let peak = watch.time(evaluate)?;
+                watch.note(format!("peak {peak:.0} MB"));
+                Ok(())
+            })
+        })?;
+    }
     bench.job("`sagoma predict`, one GIF of 84 frames", |job| {
         let Setup { program, model } = Setup::get()?;
         let clip = data::path("weizmann-masks/bend/daria_bend.gif")?;
         let predict = || finish(pinned(program).arg("predict").args([model, &clip]));
         job.run(|watch| watch.time(predict).map(drop))
+    })
+}
+
+/// On one core, where the time taken is also the processor time with ffmpeg's counted.
+fn train(bench: &mut Bench) -> Result<()> {
+    for set in ["ucf-exercises", "urfall"] {
+        bench.job(&format!("`sagoma train {set}`"), |job| {
+            let (Setup { program, .. }, entries) =
+                (Setup::get()?, Dataset::open(data::path(set)?)?.entries);
+            let clips = Vec::from_iter(entries.iter().map(|entry| &entry.path));
+            let peer =
+                Peer::new("ffmpeg decoding each clip", "product.decode").value("clips", &clips);
+            job.on_one_thread().without_avx2().against(peer).run(|watch| {
+                let cache = tempfile::tempdir()?;
+                let train = || {
+                    let mut command = pinned(program);
+                    command.env("SAGOMA_CACHE", cache.path()).arg("train").arg(data::path(set)?);
+                    finish(command.arg("-o").arg(Path::new(SCRATCH).join("trained.sagoma")))
+                };
+                let peak = watch.time(train)?;
+                // Without its entry in the cache, a clip is as new as one that has been added.
+                let entry = cache.path().read_dir()?.next().context("nothing was cached")?;
+                std::fs::remove_file(entry?.path())?;
+                let begun = Instant::now();
+                train()?;
+                let again = begun.elapsed().as_secs_f64();
+                watch.note(format!("peak {peak:.0} MB; {again:.1} s again with one new clip"));
+                Ok(())
+            })
+        })?;
+    }
+    Ok(())
+}
+
+fn watch_empty_scene(bench: &mut Bench) -> Result<()> {
+    const FRAMES: usize = 900;
+    bench.job("`Watcher::push`, a still scene, 360x240", |job| {
+        let model = Model::load(&Setup::get()?.model)?;
+        let footage = data::footage(Size::new(360, 240), 1)?;
+        let frame = data::frames(footage.view())?[0];
+        job.on_one_thread().per(FRAMES, "frame").run(|watch| {
+            let mut watcher = model.watcher(1)?;
+            for index in 0..FRAMES {
+                watch.time(|| watcher.push(&frame, Timestamp::of_frame(index, 25.0)))?;
+            }
+            Ok(())
+        })
     })
 }
 
@@ -58,8 +115,9 @@ fn watch_file(bench: &mut Bench) -> Result<()> {
     const FRAMES: usize = 200;
     let [clip, looped] =
         ["1080p.mp4", "1080p-looped.mp4"].map(|name| Path::new(SCRATCH).join(name));
-    for loops in [1, 10] {
-        bench.job(&format!("`sagoma watch`, 1080p H.264, {} s", loops * FRAMES / 25), |job| {
+    for (loops, flags) in [(1, &[][..]), (10, &[]), (10, &["--every-frame"])] {
+        let command = [&["sagoma watch"], flags].concat().join(" ");
+        bench.job(&format!("`{command}`, 1080p H.264, {} s", loops * FRAMES / 25), |job| {
             if !clip.exists() {
                 let (mut ffmpeg, fresh) =
                     (data::bus_station(Size::new(1920, 1080), FRAMES)?, &looped);
@@ -73,10 +131,12 @@ fn watch_file(bench: &mut Bench) -> Result<()> {
             succeed(ffmpeg.arg(&clip).args(["-c", "copy"]).arg(&looped))?;
 
             let Setup { program, model } = Setup::get()?;
-            let peer = Peer::new("ffmpeg decoding alone", "product.decode").value("clip", &looped);
+            let peer =
+                Peer::new("ffmpeg decoding alone", "product.decode").value("clips", [&looped]);
             job.without_avx2().per(loops * FRAMES, "frame").against(peer).run(|watch| {
-                let peak =
-                    watch.time(|| finish(pinned(program).arg("watch").args([model, &looped])))?;
+                let peak = watch.time(|| {
+                    finish(pinned(program).arg("watch").args([model, &looped]).args(flags))
+                })?;
                 watch.note(format!("peak {peak:.0} MB, ffmpeg aside"));
                 Ok(())
             })
@@ -137,7 +197,11 @@ impl Setup {
         let model = Path::new(SCRATCH).join("peers.sagoma");
         let mut train = Command::new(&program);
         finish(
-            quiet(&mut train).arg("train").arg(data::path("weizmann-masks")?).arg("-o").arg(&model),
+            quiet(&mut train)
+                .args(["train", "--no-cache"])
+                .arg(data::path("weizmann-masks")?)
+                .arg("-o")
+                .arg(&model),
         )?;
         Ok(SETUP.get_or_init(|| Self { program, model }))
     }

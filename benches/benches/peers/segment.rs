@@ -4,6 +4,7 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use anyhow::Result;
+use ndarray::Array4;
 use sagoma_benches::data;
 use sagoma_benches::peers::{Bench, Peer};
 use sagoma_core::{Frame, Mask, Segmenter, Size, Timestamp};
@@ -19,13 +20,18 @@ const GMM_BYTES: f64 = 23.0;
 
 pub(crate) fn run(bench: &mut Bench) -> Result<()> {
     for (size, count) in SIZES {
-        segmenter::<Gmm>(bench, "GMM", size, count, |seconds| {
+        segmenter::<Gmm>(bench, "GMM", data::footage, (size, count), |seconds| {
             let share = GMM_BYTES * size.area() as f64 / seconds / memory_bandwidth();
             format!(", {:.0}% of one core's memory bandwidth", 100.0 * share)
         })?;
     }
-    for (size, count) in SIZES {
-        segmenter::<SceneSegmenter>(bench, "Whole segmenter", size, count, |_| String::new())?;
+    segmenter::<Gmm>(bench, "GMM, rendered traffic", data::traffic, (SIZES[2].0, 90), |_| {
+        String::new()
+    })?;
+    for input in SIZES {
+        segmenter::<SceneSegmenter>(bench, "Whole segmenter", data::footage, input, |_| {
+            String::new()
+        })?;
     }
     for (size, count) in [SIZES[0], SIZES[2]] {
         for side in [3, 15] {
@@ -65,12 +71,12 @@ pub(crate) fn run(bench: &mut Bench) -> Result<()> {
 fn segmenter<T: Segmenter + Default>(
     bench: &mut Bench,
     name: &str,
-    size: Size,
-    count: usize,
+    footage: fn(Size, usize) -> Result<Array4<u8>>,
+    (size, count): (Size, usize),
     remark: impl Fn(f64) -> String + Sync,
 ) -> Result<()> {
     bench.job(&format!("{name}, {size}"), |job| {
-        let (footage, settling) = (data::footage(size, count)?, count / 3);
+        let (footage, settling) = (footage(size, count)?, count / 3);
         let frames = data::frames(footage.view())?;
         let peer = Peer::new("OpenCV MOG2", "segment.mog2").array("frames", &footage)?;
         job.per(count - settling, "frame").against(peer.value("settling", settling)).run(|watch| {
