@@ -50,7 +50,9 @@ def test_features_are_cached_unless_that_is_declined(
 ) -> None:
     monkeypatch.setenv("SAGOMA_CACHE", str(tmp_path))
     actions = ("walk", "wave")
-    examples = [sagoma.Example(path, action) for action in actions for path in first(clips / action)]
+    examples = [
+        sagoma.Example(path, action) for action in actions for path in first(clips / action)
+    ]
     sagoma.train(examples, cache=False)
     assert not list(tmp_path.iterdir())
     sagoma.train(examples)

@@ -50,6 +50,9 @@ struct Options {
     folder: PathBuf,
     #[arg(required = true)]
     experiments: Vec<Experiment>,
+    /// The methods to compare
+    #[arg(long, value_delimiter = ',', default_values_t = MethodName::ALL)]
+    methods: Vec<MethodName>,
     /// Each frame is one person's box
     #[arg(long)]
     crops: bool,
@@ -59,13 +62,14 @@ struct Options {
 }
 
 fn main() -> Outcome {
-    let Options { dataset, folder, experiments, crops, pose } = Options::parse();
+    let Options { dataset, folder, experiments, methods, crops, pose } = Options::parse();
     let dataset = Dataset::open(dataset)?;
     let mut study = Study {
         corpus: Corpus::from_dataset(&dataset, &ReadSettings::default()),
         cameras: dataset.entries.into_iter().map(|entry| entry.camera).collect(),
         input: if crops { Input::Crops } else { Input::Auto },
         pose,
+        methods,
         features: tempfile::tempdir()?,
         evaluations: Vec::new(),
     };
@@ -91,6 +95,7 @@ struct Study {
     corpus: Corpus,
     /// Of each clip.
     cameras: Vec<Option<String>>,
+    methods: Vec<MethodName>,
     input: Input,
     pose: bool,
     /// Holds a cache, so that each method reads each clip once.
@@ -144,7 +149,7 @@ impl Study {
     }
 
     fn evaluate_all(&mut self) -> Outcome {
-        for &method in &MethodName::ALL[self.evaluations.len()..] {
+        for &method in &self.methods[self.evaluations.len()..] {
             self.evaluations.push(self.evaluate(self.settings(method), &self.corpus, None)?);
         }
         Ok(())
@@ -172,7 +177,7 @@ impl Study {
         self.evaluate_all()?;
         let mut methods = Plot::new("cameras", "cameras, chosen at random");
         let mut fusions = Plot::new("fusions", "cameras, chosen at random (mean of the methods)");
-        for (method, evaluation) in MethodName::ALL.into_iter().zip(&self.evaluations) {
+        for (method, evaluation) in self.methods.iter().zip(&self.evaluations) {
             let most = evaluation.takes.iter().map(|take| take.clips.len()).max().unwrap_or(0);
             print!(
                 "{method}, one camera: {:.1}%; all cameras:",
@@ -199,7 +204,7 @@ impl Study {
         self.evaluate_all()?;
         let mut plot =
             Plot::new("angles", "one camera: viewing angle in degrees, 0 being the front");
-        for (method, evaluation) in MethodName::ALL.into_iter().zip(&self.evaluations) {
+        for (method, evaluation) in self.methods.iter().zip(&self.evaluations) {
             let mut errors = Vec::new();
             for outcome in &evaluation.clips {
                 let Some(angle) = Self::angle(&self.corpus.examples[outcome.clips[0]]) else {
@@ -228,7 +233,7 @@ impl Study {
             |step| corpus.examples.iter().map(move |example| thinned::every(step, example));
         let test: Corpus = steps.clone().flat_map(copies).collect();
         let mut plot = Plot::new("frame-rate", "one camera: every nth frame of the test clips");
-        for method in MethodName::ALL {
+        for &method in &self.methods {
             let evaluation = self.evaluate(self.settings(method), &corpus, Some(&test))?;
             for step in steps.clone() {
                 plot.add(
@@ -246,7 +251,7 @@ impl Study {
         let names = Vec::from_iter(BTreeSet::from_iter(self.cameras.iter().flatten()));
         let mut plot =
             Plot::new("new-cameras", "cameras in training; one other camera in the test");
-        for method in MethodName::ALL {
+        for &method in &self.methods {
             for count in 1..names.len() {
                 for first in 0..names.len() {
                     let chosen = Vec::from_iter(names.iter().cycle().skip(first).take(count));
@@ -276,7 +281,7 @@ impl Study {
 
     fn people(&self) -> Outcome<Plot> {
         let mut plot = Plot::new("people", "people in training");
-        for method in MethodName::ALL {
+        for &method in &self.methods {
             let trainer = self.trainer(self.settings(method));
             for people in 1..self.corpus.subjects().len() {
                 let evaluation =

@@ -78,7 +78,7 @@ fn falls_are_found_with_few_false_alarms() {
         });
     }
     println!("of 42 falls: {found:?} found, {false_falls:?} false");
-    assert!(found[2] >= 32 && false_falls[2] <= 5);
+    assert!(found[2] >= 36 && false_falls[2] <= 5);
 }
 
 /// The prediction on each clip whose action is listed, by path, and how many are right.

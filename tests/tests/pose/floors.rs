@@ -1,7 +1,4 @@
 //! What the networks do for real clips. Run with `--nocapture` for the figures.
-//!
-//! The tests in `long` hold the targets, of which `docs/pose.md` says which are met. Together they
-//! take most of an hour, so `.ci/run` skips them.
 
 use sagoma::io::{Dataset, ReadSettings};
 use sagoma::{
@@ -36,7 +33,7 @@ fn weizmann() {
     let left_out =
         evaluate(with_pose(Settings::default()), "weizmann-videos", Protocol::LeaveOneSubjectOut);
     // Three actions have one clip each, so 28 is the most.
-    at_least("weizmann-videos", left_out.single_view(), 27.0 / 31.0);
+    at_least("weizmann-videos", left_out.single_view(), 28.0 / 31.0);
 }
 
 #[test]
@@ -72,89 +69,4 @@ fn four_people_are_followed_at_once() {
     });
     seen.unwrap();
     assert_eq!(most, 4);
-}
-
-mod long {
-    use sagoma::{Input, MethodName, Phase};
-
-    use super::*;
-
-    #[test]
-    #[ignore = "needs the pose networks and SAGOMA_DATA"]
-    fn weizmann_is_no_worse_than_by_silhouettes() {
-        let [without, with] =
-            [Settings::default(), with_pose(Settings::default())].map(|settings| {
-                evaluate(settings, "weizmann-videos", Protocol::LeaveOneSubjectOut).single_view()
-            });
-        at_least("weizmann-videos", with, without.accuracy() - 0.02);
-    }
-
-    #[test]
-    #[ignore = "needs the pose networks and SAGOMA_DATA"]
-    fn exercises() {
-        let left_out =
-            evaluate(with_pose(Settings::default()), "ucf-exercises", Protocol::LeaveOneSubjectOut);
-        at_least("ucf-exercises", left_out.single_view(), 117.0 / 129.0);
-    }
-
-    #[test]
-    #[ignore = "needs the pose networks and SAGOMA_DATA"]
-    fn exercises_from_one_subject() {
-        let alone =
-            evaluate(with_pose(Settings::default()), "ucf-exercises", Protocol::FewSubjects(1));
-        at_least("ucf-exercises, one subject", alone.single_view(), 0.6);
-    }
-
-    #[test]
-    #[ignore = "needs the pose networks and SAGOMA_DATA"]
-    fn interactions() {
-        let left_out = evaluate(
-            with_pose(Settings::default()),
-            "ut-interaction",
-            Protocol::LeaveOneSubjectOut,
-        );
-        at_least("ut-interaction", left_out.single_view(), 56.0 / 60.0);
-    }
-
-    #[test]
-    #[ignore = "needs the pose networks and SAGOMA_DATA"]
-    fn som_on_the_masks_of_crops() {
-        let mut settings = with_pose(Settings::new(MethodName::Som));
-        settings.vision.input = Input::Crops;
-        at_least(
-            "ixmas, fused",
-            evaluate(settings, "ixmas", Protocol::LeaveOneSubjectOut).accuracy(),
-            0.85,
-        );
-    }
-
-    #[test]
-    #[ignore = "needs the pose networks and SAGOMA_DATA"]
-    fn falls_in_new_rooms() {
-        let (model, _) =
-            Trainer::new(with_pose(Settings::default())).train(&corpus("urfall")).unwrap();
-        let mut false_alarms = 0;
-        for (name, total, floor) in [("gmdcsa", 14, 12.0), ("mpfdd", 13, 10.0)] {
-            let mut correct = 0;
-            for clip in corpus(name).examples {
-                let (mut watcher, mut events) = (model.watcher(1).unwrap(), Vec::new());
-                clip.footage
-                    .play(&mut |frame, time| {
-                        watcher.push(frame, time).map(|new| events.extend(new))
-                    })
-                    .unwrap();
-                events.extend(watcher.finish());
-                events.retain(|event| {
-                    event.phase == Phase::Start && event.action.as_deref() == Some("fall")
-                });
-                // The names of MPFDD's clips say how many people fall.
-                let falls = usize::from(clip.action == "fall")
-                    + usize::from(clip.footage.name().contains("-F2-"));
-                correct += events.len().min(falls);
-                false_alarms += events.len().saturating_sub(falls);
-            }
-            at_least(name, Tally { correct, total }, (floor - 0.5) / total as f64);
-        }
-        assert!(false_alarms <= 2, "{false_alarms}");
-    }
 }

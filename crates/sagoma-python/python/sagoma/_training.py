@@ -47,7 +47,7 @@ class _Job:
         if isinstance(background, (str, os.PathLike)):
             background = as_clip(background, working_size=working_size)
         self.background = None if background is None else as_clip(background)
-        self.earlier, self.cache = earlier and earlier._native, cache
+        self.earlier, self.cache = earlier._native if earlier else None, cache
         if self.earlier and (paper or method != "templates"):
             raise ValueError("a `base` model keeps its method; leave out `method` and `paper`")
         base = self.earlier.settings() if self.earlier else _native.Settings(method, paper)
