@@ -9,8 +9,8 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use sagoma::io::Dataset;
-use sagoma::{Model, Size, Timestamp};
+use sagoma::io::{Clip, Dataset, ReadSettings};
+use sagoma::{FrameBuf, Model, Size, Timestamp};
 use sagoma_benches::data;
 use sagoma_benches::peak_megabytes;
 use sagoma_benches::peers::{Bench, Peer, succeed};
@@ -78,16 +78,18 @@ fn train(bench: &mut Bench) -> Result<()> {
     Ok(())
 }
 
+/// CDnet's `office`, before anyone comes in.
 fn watch_empty_scene(bench: &mut Bench) -> Result<()> {
-    const FRAMES: usize = 900;
-    bench.job("`Watcher::push`, a still scene, 360x240", |job| {
+    const FRAMES: usize = 500;
+    bench.job("`Watcher::push`, an empty room, 360x240", |job| {
         let model = Model::load(&Setup::get()?.model)?;
-        let footage = data::footage(Size::new(360, 240), 1)?;
-        let frame = data::frames(footage.view())?[0];
+        let mut clip = Clip::open(data::path("cdnet/office/input")?, &ReadSettings::default())?;
+        let mut frames = vec![FrameBuf::default(); FRAMES];
+        frames.iter_mut().try_for_each(|frame| clip.read(frame).map(drop))?;
         job.on_one_thread().per(FRAMES, "frame").run(|watch| {
             let mut watcher = model.watcher(1)?;
-            for index in 0..FRAMES {
-                watch.time(|| watcher.push(&frame, Timestamp::of_frame(index, 25.0)))?;
+            for (index, frame) in frames.iter().enumerate() {
+                watch.time(|| watcher.push(&frame.view(), Timestamp::of_frame(index, 25.0)))?;
             }
             Ok(())
         })
