@@ -192,7 +192,7 @@ impl Bench {
 
     /// Writes `clip.y4m`: a walk, and then a wave.
     fn render(&self, size: Size, seconds: f64, as_masks: bool) -> Result<()> {
-        let actor = Actor::new(Figure::from_seed(7)).facing(60.0).then(Action::Walk, 3.0);
+        let actor = Actor::new(Figure::from_seed(7)).facing(20.0).then(Action::Walk, 3.0);
         let scene = Scene::new(7, vec![actor.then(Action::Wave, seconds - 3.0).centred()]);
         let mut film = scene.film(&Camera { size, ..Camera::default() })?;
         let mut video = VideoWriter::create(&Output::new(self.path("clip.y4m")))?;
