@@ -85,6 +85,5 @@ fn whole_recordings_from_a_ceiling_camera() {
         score.actions,
         score.false_alarms()
     );
-    // The target of 0.55 has not been reached; this holds what has.
-    assert!(f1 >= 0.5);
+    assert!(f1 >= 0.55);
 }
