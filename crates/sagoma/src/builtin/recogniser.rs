@@ -17,13 +17,13 @@ use crate::method::{Recogniser, Verdict};
 const HOP: f64 = 0.2;
 /// A clip's first windows hold little, and count in full only after this many.
 const WARM_UP: f32 = 8.0;
-/// An action gathers evidence only while it is about as likely as all the others together. The
-/// networks answer about a second after its onset, however long the window is.
+/// The threshold outlasts the estimator's brief faults. The networks answer about a second after an
+/// action's onset, however long the window is.
 const EVENTS: EventSettings = EventSettings {
-    drift: 0.4,
-    threshold: 0.45,
+    drift: 0.3,
+    threshold: 0.7,
     unknown_threshold: 2.0,
-    final_threshold: Some(0.2),
+    final_threshold: Some(0.3),
     timeout: 1.5,
     latency: 1.0,
 };
