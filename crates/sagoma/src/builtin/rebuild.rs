@@ -48,7 +48,7 @@ impl Default for EverydayRecipe {
 }
 
 impl EverydayRecipe {
-    /// Renders the skeletons and trains on them. The default takes two minutes and 4 GB.
+    /// Renders the skeletons and trains on them. The default takes minutes and a few gigabytes.
     pub fn train(&self) -> Result<Model, Error> {
         let (first, rounds) = (u64::from(self.seed) << 33, u64::from(self.rounds));
         let (samples, labels) = rendered_windows(first..first + rounds);
